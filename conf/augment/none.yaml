@@ -1,0 +1,4 @@
+crop: 1
+shift: 0
+mirror: false
+pca: 0

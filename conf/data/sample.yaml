@@ -1,0 +1,8 @@
+# @package _global_
+defaults:
+  - fashion_mnist
+
+data:
+  name: sample
+train:
+  epochs: 2

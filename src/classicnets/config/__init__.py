@@ -1,0 +1,1 @@
+"""From Hydra's config to settings, and from settings to objects."""

@@ -1,0 +1,82 @@
+"""Settings into objects. Whatever cannot work is refused here, before training."""
+
+import dataclasses
+import importlib
+import inspect
+import pkgutil
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from classicnets import models
+from classicnets.config.compose import typed
+from classicnets.config.mistakes import unknown
+from classicnets.data.augment import Augmentation
+from classicnets.data.colours import Colours
+from classicnets.data.dataset import Dataset
+from classicnets.data.preprocessing import Preprocessing
+from classicnets.data.sources import load_dataset
+from classicnets.errors import TrainingWarning, require
+from classicnets.layers.network import Network
+from classicnets.ops.compute import Compute
+from classicnets.settings import ModelSettings, Pixels, Settings
+from classicnets.training.devices import Devices
+from classicnets.training.job import Job
+
+COMMON_KEYS = {field.name for field in dataclasses.fields(ModelSettings)}
+
+
+def build_job(settings: Settings, dataset: Dataset | None = None) -> Job:
+    """The job that `settings` describe, on `dataset` in place of their data if one is given."""
+    devices = Devices.find(settings.parallel.devices)  # first, while JAX can still make CPUs
+    classes = len(dataset.class_names if dataset else settings.data.class_names)
+    model, network = build_model(settings, classes)
+    dataset = dataset or load_dataset(settings.data)
+    dataset.check_labels(model.classes or classes, "Raise model.classes, or leave it unset.")
+    colours = Colours.fit(dataset.train.images, model.channels)
+    pixels = _pixels(model.pixels, settings.model.get("init"))
+    preprocessing = Preprocessing.fit(model.size, settings.augment.crop, pixels, colours)
+    augmentation = Augmentation(settings.augment, preprocessing, colours.components)
+    compute = Compute.for_device(devices.members[0], settings.ops, settings.precision)
+    return Job(settings, network, dataset, augmentation, devices, compute)
+
+
+def build_model(settings: Settings, classes: int) -> tuple[ModelSettings, Network]:
+    """The model, with `classes` outputs unless `model.classes` is set."""
+    common = {key: value for key, value in settings.model.items() if key in COMMON_KEYS}
+    options = {key: value for key, value in settings.model.items() if key not in COMMON_KEYS}
+    model = typed(ModelSettings, common, "model.")
+    family = _family(model.family)
+    network = family(model.classes or classes, **vars(typed(_schema(family), options, "model.")))
+    network.check((model.size, model.size, model.channels))
+    return model, network
+
+
+def _family(name: str) -> Callable[..., Network]:
+    families = [module.name for module in pkgutil.iter_modules(models.__path__)]
+    require(name in families, unknown("model.family", name, families))
+    family: Callable[..., Network] = getattr(
+        importlib.import_module(f"{models.__name__}.{name}"), name
+    )
+    return family
+
+
+def _schema(family: Callable[..., Network]) -> type[Any]:
+    """A family's options are the typed arguments of its function, after the class count."""
+    _, *options = inspect.signature(family).parameters.values()
+    fields = [(option.name, option.annotation, option.default) for option in options]
+    return dataclasses.make_dataclass(family.__name__, fields)
+
+
+def _pixels(pixels: Pixels, init: object) -> Pixels:
+    """Weights of a fixed small size, as in the papers, need pixels on their 0 to 255 scale."""
+    if pixels is Pixels.auto:
+        return Pixels.raw if init == "paper" else Pixels.standard
+    if init == "paper" and pixels is not Pixels.raw:
+        warnings.warn(
+            f"model.init=paper expects pixels on the 0 to 255 scale, and with model.pixels={pixels} "
+            "is unlikely to learn. Use model.pixels=raw or model.init=he.",
+            TrainingWarning,
+            stacklevel=2,
+        )
+    return pixels

@@ -1,0 +1,33 @@
+"""Hydra composes conf/ and the overrides; the result is checked against the typed schema."""
+
+from collections.abc import Iterable
+from typing import Any, TypeVar, cast
+
+import hydra
+from hydra.core.config_store import ConfigStore
+from omegaconf import DictConfig, OmegaConf
+
+from classicnets.config.mistakes import explained
+from classicnets.settings import Settings
+
+CONFIG_MODULE = "classicnets.conf"
+CONFIG_NAME = "config"
+HYDRA_VERSION = "1.3"
+
+Schema = TypeVar("Schema")
+
+ConfigStore.instance().store("classicnets_schema", Settings)
+
+
+def compose(overrides: Iterable[str]) -> Settings:
+    overrides = list(overrides)
+    with hydra.initialize_config_module(CONFIG_MODULE, version_base=HYDRA_VERSION):
+        with explained():
+            config = hydra.compose(CONFIG_NAME, overrides)
+        return typed(Settings, config)
+
+
+def typed(schema: type[Schema], values: DictConfig | dict[str, Any], prefix: str = "") -> Schema:
+    """An instance of the dataclass `schema`, from values that lie under `prefix` in the config."""
+    with explained(prefix):
+        return cast(Schema, OmegaConf.to_object(OmegaConf.merge(schema, values)))

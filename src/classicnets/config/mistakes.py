@@ -1,0 +1,44 @@
+"""Hydra's and OmegaConf's errors, as a line that names the cause and the choices."""
+
+import contextlib
+import difflib
+from collections.abc import Iterable, Iterator
+
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
+
+from classicnets.errors import UserError
+
+
+@contextlib.contextmanager
+def explained(prefix: str = "") -> Iterator[None]:
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException) as error:
+        raise UserError(_explain(error, prefix)) from None
+
+
+def unknown(kind: str, name: str, choices: Iterable[str]) -> str:
+    choices = list(choices)
+    close = difflib.get_close_matches(name.lower(), choices, n=1, cutoff=0.75)
+    hint = f" Did you mean {close[0]}?" if close else ""
+    return f"There is no {kind} '{name}'.{hint} Choose from: {', '.join(choices)}."
+
+
+def _explain(error: BaseException, prefix: str) -> str:
+    if isinstance(error, MissingConfigException) and error.options:
+        group, _, name = str(error.missing_cfg_file).rpartition("/")
+        return unknown(group, name, error.options)
+    if isinstance(error, OverrideParseException):
+        return (
+            f"Cannot read '{error.override}'. Write key=value, with no spaces around the '=', "
+            "and quote a value that has special characters: \"key='a (b)'\"."
+        )
+    cause = error.__cause__ or error.__context__ if isinstance(error, HydraException) else error
+    if isinstance(cause, ConfigAttributeError | ConfigKeyError) and cause.parent_node is not None:
+        parent = prefix + str(cause.full_key).removesuffix(str(cause.key))
+        keys = (parent + key for key in cause.parent_node.keys() if key != "hydra")  # noqa: SIM118
+        return unknown("setting", f"{parent}{cause.key}", keys)
+    if isinstance(cause, OmegaConfBaseException) and cause.full_key:
+        return f"{prefix}{cause.full_key}: {str(cause).splitlines()[0].rstrip('.')}."
+    return " ".join(str(error).splitlines()[:2])

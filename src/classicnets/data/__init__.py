@@ -1,0 +1,1 @@
+"""Sources of images, their order, and their way into a network."""

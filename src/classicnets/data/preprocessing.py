@@ -1,0 +1,65 @@
+"""From uint8 images to a network's input. This is stored with the weights."""
+
+from dataclasses import dataclass
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float, Real, UInt8
+
+from classicnets.data.colours import Colours, channel_map
+from classicnets.settings import Pixels
+
+Images = UInt8[Array, "batch height width channel"]
+Levels = Real[Array, "batch height width channel"]
+Inputs = Float[Array, "batch size size channel"]
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    """Scale the short side to `resize`, crop `size`, subtract `mean` and divide by `scale`."""
+
+    size: int
+    resize: int
+    mean: tuple[float, ...]
+    scale: tuple[float, ...]
+
+    @classmethod
+    def fit(cls, size: int, crop: float, pixels: Pixels, colours: Colours) -> "Preprocessing":
+        divisor = {Pixels.raw: 1.0, Pixels.unit: 255.0, Pixels.standard: colours.std}[pixels]
+        scale = np.broadcast_to(divisor, colours.mean.shape)
+        return cls(size, round(size / crop), tuple(colours.mean.tolist()), tuple(scale.tolist()))
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return self.size, self.size, len(self.mean)
+
+    def __call__(self, images: Images) -> Inputs:
+        """The centre crop, for evaluation and prediction."""
+        return self.normalize(self.convert(centre(self.square(images), self.size)))
+
+    def square(self, images: Images) -> Levels:
+        """The central `resize` x `resize` of the images, once their short side is that long."""
+        batch, height, width, channels = images.shape
+        short = min(height, width)
+        if short != self.resize:
+            sides = (round(side * self.resize / short) for side in (height, width))
+            images = jax.image.resize(jnp.float32(images), (batch, *sides, channels), "bilinear")
+        return centre(images, self.resize)
+
+    def convert(self, images: Levels) -> Inputs:
+        """Grey levels as floats, in the network's channel count."""
+        levels = images.astype(jnp.float32)
+        if images.shape[-1] == len(self.mean):
+            return levels
+        # Not a matrix product, which a GPU would round to 10 bits.
+        weights = np.float32(channel_map(images.shape[-1], len(self.mean)))
+        return (levels[..., None] * weights).sum(axis=-2)
+
+    def normalize(self, levels: Inputs) -> Inputs:
+        return (levels - np.array(self.mean, np.float32)) / np.array(self.scale, np.float32)
+
+
+def centre(images: Levels, size: int) -> Levels:
+    top, left = ((side - size) // 2 for side in images.shape[1:3])
+    return images[:, top : top + size, left : left + size]

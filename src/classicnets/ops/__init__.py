@@ -1,0 +1,1 @@
+"""Convolution, pooling and LRN as pure functions, tuned for each kind of device."""

@@ -1,0 +1,20 @@
+"""Keeping XLA from fusing where fusing is slow."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import jax
+from jax.experimental.xla_metadata import set_xla_metadata
+
+Result = TypeVar("Result")
+
+
+def unfused(function: Callable[..., Result], *arrays: Any) -> Result:
+    """Call `function` with its arguments and results in memory.
+
+    XLA fuses an array's producer into every shifted read of it, and so computes it many times
+    over. `lax.optimization_barrier` does not prevent that on JAX 0.10; a call that may not be
+    inlined does.
+    """
+    results = jax.jit(function)(*arrays)
+    return jax.tree.map(lambda result: set_xla_metadata(result, inlineable="false"), results)

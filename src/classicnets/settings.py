@@ -1,0 +1,147 @@
+"""Every setting of a run, typed and checked. Hydra's schema, but free of Hydra and of JAX."""
+
+import math
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from classicnets.errors import require
+
+Momentum = StrEnum("Momentum", "paper pytorch")
+OpsChoice = StrEnum("OpsChoice", "auto lax")
+Pixels = StrEnum("Pixels", "auto raw unit standard")
+Precision = StrEnum("Precision", "auto float32 bfloat16")
+ScheduleKind = StrEnum("ScheduleKind", "constant step plateau cosine")
+Strategy = StrEnum("Strategy", "data")
+
+MAX_SIZE = 4096
+MAX_CLASSES = 100_000
+MAX_BATCH = 2**16
+MAX_STEPS = 2**31 - 1
+
+
+def check_range(key: str, value: float | None, least: float, most: float = math.inf) -> None:
+    bounds = f"at least {least}" if most == math.inf else f"from {least} to {most}"
+    within = value is None or (least <= value <= most and value != math.inf)
+    require(within, f"{key} must be {bounds}, not {value}.")
+
+
+@dataclass
+class ModelSettings:
+    """The keys of `model` that every family has. The others are its function's arguments."""
+
+    family: str
+    size: int
+    channels: int
+    classes: int | None = None
+    pixels: Pixels = Pixels.auto
+
+    def __post_init__(self) -> None:
+        check_range("model.size", self.size, 1, MAX_SIZE)
+        check_range("model.classes", self.classes, 2, MAX_CLASSES)
+        require(self.channels in (1, 3), f"model.channels must be 1 or 3, not {self.channels}.")
+
+
+@dataclass
+class DataSettings:
+    name: str = "sample"
+    path: str | None = None
+    class_names: list[str] = field(default_factory=list)
+    validation: float = 0.1
+    split_seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_range("data.validation", self.validation, 0, 0.9)
+        check_range("data.split_seed", self.split_seed, 0)
+
+
+@dataclass
+class AugmentSettings:
+    crop: float = 1.0
+    shift: float = 0.0
+    mirror: bool = False
+    pca: float = 0.0
+
+    def __post_init__(self) -> None:
+        check_range("augment.crop, a share of the image's side,", self.crop, 0.25, 1)
+        check_range("augment.shift, a share of the image's side,", self.shift, 0, 0.5)
+        check_range("augment.pca", self.pca, 0)
+
+
+@dataclass
+class OptimizerSettings:
+    lr: float = 0.01
+    momentum: float = 0.9
+    form: Momentum = Momentum.paper
+    weight_decay: float = 0.0
+    decay_biases: bool = False
+    clip_norm: float | None = None
+
+    def __post_init__(self) -> None:
+        check_range("optimizer.lr", self.lr, 0)
+        check_range("optimizer.momentum", self.momentum, 0, 1)
+        check_range("optimizer.weight_decay", self.weight_decay, 0)
+        check_range("optimizer.clip_norm (null for none)", self.clip_norm, 1e-9)
+
+
+@dataclass
+class ScheduleSettings:
+    kind: ScheduleKind = ScheduleKind.constant
+    warmup_steps: int = 0
+    factor: float = 0.1
+    milestones: list[float] = field(default_factory=lambda: [0.5, 0.75])
+    patience: int = 3
+    max_cuts: int = 3
+
+    def __post_init__(self) -> None:
+        check_range("schedule.warmup_steps", self.warmup_steps, 0, MAX_STEPS)
+        check_range("schedule.factor", self.factor, 1e-6, 0.999)
+        check_range("schedule.patience", self.patience, 1, MAX_STEPS)
+        check_range("schedule.max_cuts", self.max_cuts, 0, 100)
+        for milestone in self.milestones:
+            check_range("schedule.milestones, as shares of the run,", milestone, 0, 1)
+
+
+@dataclass
+class TrainSettings:
+    epochs: float = 1
+    steps: int | None = None
+    batch_size: int = 128
+    accumulate: int = 1
+    validate_every: int = 1
+    log_every: int = 10
+
+    def __post_init__(self) -> None:
+        require(0 < self.epochs < math.inf, f"train.epochs must be above 0, not {self.epochs}.")
+        check_range("train.steps", self.steps, 1, MAX_STEPS)
+        check_range("train.batch_size", self.batch_size, 1, MAX_BATCH)
+        check_range("train.accumulate", self.accumulate, 1)
+        check_range("train.validate_every", self.validate_every, 1)
+        check_range("train.log_every", self.log_every, 1)
+
+
+@dataclass
+class ParallelSettings:
+    strategy: Strategy = Strategy.data
+    devices: int | None = None
+
+    def __post_init__(self) -> None:
+        check_range("parallel.devices", self.devices, 1, 256)
+
+
+@dataclass
+class Settings:
+    model: dict[str, Any] = field(default_factory=dict)
+    data: DataSettings = field(default_factory=DataSettings)
+    augment: AugmentSettings = field(default_factory=AugmentSettings)
+    optimizer: OptimizerSettings = field(default_factory=OptimizerSettings)
+    schedule: ScheduleSettings = field(default_factory=ScheduleSettings)
+    train: TrainSettings = field(default_factory=TrainSettings)
+    parallel: ParallelSettings = field(default_factory=ParallelSettings)
+    ops: OpsChoice = OpsChoice.auto
+    precision: Precision = Precision.auto
+    seed: int = 0
+    run_dir: str | None = None
+
+    def __post_init__(self) -> None:
+        check_range("seed", self.seed, 0, 2**32 - 1)

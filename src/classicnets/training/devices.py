@@ -1,0 +1,81 @@
+"""Everything about `pmap`: which devices, what lies on them, and how they talk."""
+
+import contextlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import jax
+import numpy as np
+from jax import lax
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+from classicnets.errors import require
+
+AXIS = "device"
+Tree = TypeVar("Tree")
+
+
+@dataclass(frozen=True)
+class Devices:
+    members: tuple[Any, ...]
+
+    @classmethod
+    def find(cls, count: int | None) -> "Devices":
+        """The first `count` local devices; by default every accelerator, or else one CPU."""
+        if count and count > max(1, jax.config.values["jax_num_cpu_devices"]):
+            # JAX refuses once it has started. The check below then says so.
+            with contextlib.suppress(RuntimeError):
+                jax.config.update("jax_num_cpu_devices", count)
+        local = jax.local_devices()
+        on_cpu = local[0].platform == "cpu"
+        count = count or (1 if on_cpu else len(local))
+        remedy = "JAX has already started; ask in a new process." if on_cpu else "Ask for fewer."
+        require(
+            count <= len(local),
+            f"parallel.devices is {count}, but JAX has {cls(tuple(local))}. {remedy}",
+        )
+        return cls(tuple(local[:count]))
+
+    def __len__(self) -> int:
+        return len(self.members)
+
+    def __str__(self) -> str:
+        return f"{len(self)} x {self.members[0].device_kind}"
+
+    def replicate(self, tree: Tree) -> Tree:
+        """Place a copy on each device, as `map` returns it; otherwise a step is traced twice."""
+        mesh = Mesh(np.array(self.members), (AXIS,))
+        placed: Tree = jax.device_put(tree, NamedSharding(mesh, PartitionSpec()))
+        return placed
+
+    def deal(self, batch: np.ndarray, axis: int = 0) -> np.ndarray:
+        """Cut the examples along `axis` into equal runs, one a device, on a new first axis."""
+        shape = (*batch.shape[:axis], len(self), -1, *batch.shape[axis + 1 :])
+        return np.moveaxis(batch.reshape(shape), axis, 0)
+
+    def map(self, function: Callable[..., Any], donate: bool = False) -> Any:
+        """Compile `function(replicated, dealt)`, whose results must agree on every device."""
+        return jax.pmap(
+            function,
+            AXIS,
+            in_axes=(None, 0),
+            out_axes=None,
+            devices=self.members,
+            donate_argnums=(0,) if donate else (),
+        )
+
+
+def mean_over_devices(tree: Tree) -> Tree:
+    mean: Tree = lax.pmean(tree, AXIS)
+    return mean
+
+
+def sum_over_devices(tree: Tree) -> Tree:
+    total: Tree = lax.psum(tree, AXIS)
+    return total
+
+
+def positions_in_batch(count: int) -> jax.Array:
+    """Where this device's `count` examples stand in the batch that `deal` cut up."""
+    return lax.axis_index(AXIS) * count + lax.iota(np.int32, count)

@@ -1,0 +1,46 @@
+"""Noticing a run that has diverged, or that learns nothing."""
+
+import math
+import statistics
+import warnings
+from collections import deque
+
+import numpy as np
+
+from classicnets.errors import TrainingWarning, require
+
+MIN_STEPS = 10
+
+
+def require_finite(loss: float, step: int) -> None:
+    require(
+        math.isfinite(loss),
+        f"Training diverged: the loss is {loss} at step {step:,}. "
+        "Lower optimizer.lr, or set schedule.warmup_steps or optimizer.clip_norm.",
+    )
+
+
+class StallWatch:
+    """Warns, once, if the loss is no better than that of guessing from the class frequencies."""
+
+    def __init__(self, labels: np.ndarray, steps: int) -> None:
+        shares = np.unique(labels, return_counts=True)[1] / len(labels)
+        self._chance = float(-(shares * np.log(shares)).sum())
+        # A healthy run on ImageNet stays near chance for its first thousand steps or so.
+        self._period = max(MIN_STEPS, min(steps, max(100, steps // 4), 5000))
+        self._recent: deque[float] = deque(maxlen=max(MIN_STEPS // 2, self._period // 4))
+        self._warned = False
+
+    def add(self, loss: float, step: int) -> None:
+        self._recent.append(loss)
+        if self._warned or step % self._period:
+            return
+        mean = statistics.fmean(self._recent)
+        if mean > 0.98 * self._chance:
+            self._warned = True
+            warnings.warn(
+                f"After {step:,} steps the loss, {mean:.2f}, is no better than chance "
+                f"({self._chance:.2f}). Try another optimizer.lr or initialisation.",
+                TrainingWarning,
+                stacklevel=2,
+            )

@@ -1,0 +1,70 @@
+"""A run before it starts: its settings, and the objects that were made from them."""
+
+import functools
+import math
+from dataclasses import dataclass
+
+from classicnets.data.augment import Augmentation
+from classicnets.data.dataset import Dataset
+from classicnets.data.preprocessing import Preprocessing
+from classicnets.errors import require
+from classicnets.layers.network import Network, Row
+from classicnets.ops.compute import Compute
+from classicnets.settings import MAX_STEPS, ScheduleKind, Settings
+from classicnets.training.devices import Devices
+from classicnets.training.schedules import Schedule
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    settings: Settings
+    network: Network
+    dataset: Dataset
+    augmentation: Augmentation
+    devices: Devices
+    compute: Compute
+
+    def __post_init__(self) -> None:
+        train = self.settings.train
+        parts = len(self.devices) * train.accumulate
+        over = f"{len(self.devices)} device(s)"
+        over += f" x train.accumulate={train.accumulate}" if train.accumulate > 1 else ""
+        require(
+            train.batch_size % parts == 0,
+            f"train.batch_size={train.batch_size} cannot be split evenly over {over}. "
+            f"Use a multiple of {parts}, such as {-(-train.batch_size // parts) * parts}.",
+        )
+        require(
+            self.dataset.validation or self.settings.schedule.kind is not ScheduleKind.plateau,
+            "schedule=plateau watches the validation split, and there is none. "
+            "Raise data.validation, or choose another schedule.",
+        )
+        require(self.steps <= MAX_STEPS, f"A run can take at most {MAX_STEPS:,} steps.")
+
+    @property
+    def preprocessing(self) -> Preprocessing:
+        return self.augmentation.preprocessing
+
+    @property
+    def steps(self) -> int:
+        return self.settings.train.steps or self.steps_for(self.settings.train.epochs)
+
+    def steps_for(self, epochs: float) -> int:
+        return math.ceil(epochs * len(self.dataset.train) / self.settings.train.batch_size)
+
+    def epochs_after(self, step: int) -> float:
+        return step * self.settings.train.batch_size / len(self.dataset.train)
+
+    @functools.cached_property
+    def schedule(self) -> Schedule:
+        return Schedule(self.settings.schedule, self.settings.optimizer.lr, self.steps)
+
+    @functools.cached_property
+    def rows(self) -> list[Row]:
+        return self.network.rows(self.preprocessing.shape)
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        """The data's names, and numbers for any outputs beyond them."""
+        (classes,), names = self.rows[-1].output, self.dataset.class_names
+        return (*names[:classes], *map(str, range(len(names), classes)))

@@ -1,0 +1,66 @@
+"""The files that a run leaves."""
+
+import contextlib
+import itertools
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from classicnets.classifier import WEIGHTS_FILE, Classifier
+from classicnets.errors import UserError
+from classicnets.settings import Settings
+
+FORMAT_VERSION = 1
+RUNS = Path("runs")
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @classmethod
+    def create(cls, settings: Settings) -> "RunFolder":
+        """Claim `run_dir`, or else a new folder under runs/, by writing its config.yaml."""
+        if settings.run_dir:
+            choices: Any = [Path(settings.run_dir).expanduser()]
+        else:
+            name = f"{datetime.now():%Y%m%d-%H%M%S}-{settings.model['family']}"
+            choices = (RUNS / (f"{name}-{n}" if n > 1 else name) for n in itertools.count(1))
+        plain = json.loads(json.dumps(asdict(settings)))  # enums become strings
+        for path in choices:
+            path.mkdir(parents=True, exist_ok=True)
+            if any(path.glob("[!.]*")):
+                continue
+            # Of two runs that start at once, only one can create the file.
+            with contextlib.suppress(FileExistsError):
+                with open(path / "config.yaml", "x", encoding="utf-8") as file:
+                    content = {"format_version": FORMAT_VERSION} | plain
+                    yaml.safe_dump(content, file, sort_keys=False, allow_unicode=True)
+                return cls(path)
+        raise UserError(f"{path} is not empty, and is left as it is. Choose another run_dir.")
+
+    def log(self, row: Mapping[str, Any]) -> None:
+        with open(self.path / "metrics.jsonl", "a", encoding="utf-8") as file:
+            print(json.dumps(row), file=file)
+
+    def save_weights(self, classifier: Classifier) -> None:
+        with self._whole_or_absent(WEIGHTS_FILE) as path:
+            classifier.save(path)
+
+    def save_result(self, result: Mapping[str, Any]) -> None:
+        with self._whole_or_absent("result.json") as path:
+            path.write_text(json.dumps(result, indent=2) + "\n", encoding="utf-8")
+
+    @contextlib.contextmanager
+    def _whole_or_absent(self, name: str) -> Iterator[Path]:
+        partial = self.path / f".{name}.partial"
+        try:
+            yield partial
+            partial.replace(self.path / name)
+        finally:
+            partial.unlink(missing_ok=True)

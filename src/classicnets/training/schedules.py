@@ -1,0 +1,48 @@
+"""The learning rate over a run."""
+
+import math
+from collections import Counter
+
+import jax.numpy as jnp
+import optax
+from jax.typing import ArrayLike
+from jaxtyping import Array
+
+from classicnets.settings import ScheduleKind, ScheduleSettings
+
+Plateau = optax.contrib.ReduceLROnPlateauState
+
+
+class Schedule:
+    """The rate is peak * warm-up(step) * decay(step) * the cuts made on plateaus so far."""
+
+    def __init__(self, settings: ScheduleSettings, peak: float, steps: int) -> None:
+        self.settings = settings
+        self._decay = _decay(settings, peak, steps)
+        self._plateau = optax.contrib.reduce_on_plateau(
+            settings.factor, settings.patience, min_scale=settings.factor**settings.max_cuts
+        )
+
+    def init(self) -> Plateau:
+        return self._plateau.init({"rate": jnp.zeros((), jnp.float32)})
+
+    def rate(self, step: ArrayLike, plateau: Plateau) -> Array:
+        """The rate of the update that follows `step` earlier ones."""
+        warmed = jnp.minimum(1, (step + 1) / max(1, self.settings.warmup_steps))
+        return jnp.asarray(warmed * self._decay(step) * plateau.scale, jnp.float32)
+
+    def observe(self, plateau: Plateau, step: int, validation_error: float) -> Plateau:
+        """Cut the rate after `patience` validations in a row with no new best."""
+        if self.settings.kind is not ScheduleKind.plateau or step < self.settings.warmup_steps:
+            return plateau
+        return self._plateau.update({}, plateau, value=jnp.float32(validation_error))[1]
+
+
+def _decay(settings: ScheduleSettings, peak: float, steps: int) -> optax.Schedule:
+    if settings.kind is ScheduleKind.cosine:
+        return optax.cosine_decay_schedule(peak, steps)
+    if settings.kind is ScheduleKind.step:
+        cuts = Counter(math.ceil(round(share * steps, 6)) for share in settings.milestones)
+        factors = {step: settings.factor**count for step, count in cuts.items()}
+        return optax.piecewise_constant_schedule(peak, factors)
+    return optax.constant_schedule(peak)

@@ -1,0 +1,96 @@
+"""The state of a run, and the pure function that advances it on one device."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import optax
+from jax import lax
+from jaxtyping import Array, Int, Key
+
+from classicnets.data.preprocessing import Images
+from classicnets.layers.network import Params
+from classicnets.training.devices import mean_over_devices, positions_in_batch
+from classicnets.training.job import Job
+from classicnets.training.optimizers import sgd
+from classicnets.training.schedules import Plateau
+
+Labels = Int[Array, " batch"]
+Metrics = dict[str, Any]
+
+# Each use of randomness has its own stream, so that changing one leaves the others alone.
+INIT, AUGMENT, DROPOUT = range(3)
+
+
+class State(NamedTuple):
+    step: Int[Array, ""]
+    seed: Int[Array, ""]
+    params: Params
+    optimizer: optax.OptState
+    plateau: Plateau
+
+
+def initial_state(job: Job, seed: Array) -> State:
+    params = job.network.init(_stream(seed, INIT), job.preprocessing.shape)
+    optimizer = sgd(job.settings.optimizer, 0.0).init(params)
+    return State(jnp.int32(0), seed, params, optimizer, job.schedule.init())
+
+
+def example_keys(seed: Array, purpose: int, step: Array, positions: Array) -> Key[Array, " batch"]:
+    """A key for each position in a step's whole batch, whichever device that lies on."""
+    step_key = jax.random.fold_in(_stream(seed, purpose), step)
+    return jax.vmap(jax.random.fold_in, (None, 0))(step_key, positions)
+
+
+def train_step(job: Job, state: State, images: Images, labels: Labels) -> tuple[State, Metrics]:
+    def loss(params: Params, images: Images, labels: Labels, positions: Array) -> Any:
+        inputs = job.augmentation(images, example_keys(state.seed, AUGMENT, state.step, positions))
+        keys = example_keys(state.seed, DROPOUT, state.step, positions)
+        logits = job.network.apply(params, inputs, job.compute, keys)
+        mean = optax.softmax_cross_entropy_with_integer_labels(logits, labels).mean()
+        return mean, {"loss": mean, "accuracy": (logits.argmax(-1) == labels).mean()}
+
+    def gradient(*examples: Array) -> tuple[Params, Metrics]:
+        return jax.grad(loss, has_aux=True)(state.params, *examples)  # type: ignore[no-any-return]
+
+    examples = images, labels, positions_in_batch(len(labels))
+    grads, metrics = mean_over_devices(_in_parts(gradient, examples, job.settings.train.accumulate))
+    rate = job.schedule.rate(state.step, state.plateau)
+    update = sgd(job.settings.optimizer, rate).update
+    changes, optimizer = update(grads, state.optimizer, state.params)
+    params: Any = optax.apply_updates(state.params, changes)
+    state = state._replace(step=state.step + 1, params=params, optimizer=optimizer)
+    return state, metrics | {"lr": rate}
+
+
+def train_steps(job: Job, state: State, batches: tuple[Array, ...]) -> tuple[State, Metrics]:
+    """Train on the first `count` of a stack of batches: one program serves any count."""
+    images, labels, count = batches
+    if len(labels) == 1:
+        state, metrics = train_step(job, state, images[0], labels[0])
+        return state, jax.tree.map(jnp.atleast_1d, metrics)
+
+    def advance(number: Array, carry: tuple[State, Metrics]) -> tuple[State, Metrics]:
+        state, metrics = train_step(job, carry[0], images[number], labels[number])
+        return state, jax.tree.map(lambda log, value: log.at[number].set(value), carry[1], metrics)
+
+    log = dict.fromkeys(("loss", "accuracy", "lr"), jnp.zeros(len(labels)))
+    result: tuple[State, Metrics] = lax.fori_loop(0, count, advance, (state, log))
+    return result
+
+
+def _in_parts(function: Any, examples: tuple[Array, ...], parts: int) -> Any:
+    """The mean of `function` over equal parts of the examples, taken one after the other."""
+    if parts == 1:
+        return function(*examples)
+    stacked = [x.reshape(parts, -1, *x.shape[1:]) for x in examples]
+    zeros = jax.tree.map(jnp.zeros_like, jax.eval_shape(function, *(x[0] for x in stacked)))
+
+    def add(total: Any, part: list[Array]) -> tuple[Any, None]:
+        return optax.tree.add_scale(total, 1 / parts, function(*part)), None
+
+    return lax.scan(add, zeros, stacked)[0]
+
+
+def _stream(seed: Array, purpose: int) -> Array:
+    return jax.random.fold_in(jax.random.key(seed), purpose)
