@@ -1,9 +1,10 @@
 """The `classicnets` program: picks the command, and turns mistakes into a line of text."""
 
+import contextlib
 import os
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 
 import hydra
@@ -24,24 +25,33 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if name in ("-h", "--help", "--version"):
         print(version("classicnets") if name == "--version" else _usage())
         return 0
+    mistakes: list[Exception] = []
+
+    def task(config: DictConfig) -> None:
+        # Reported here, so that Hydra adds nothing to it and a grid's other jobs go on.
+        with _reported(mistakes):
+            COMMANDS[name].run(config)
+
     try:
-        require(name in COMMANDS, unknown("command", name, COMMANDS))
-        with warnings.catch_warnings(), explained():
+        with _reported(mistakes), explained(), warnings.catch_warnings():
+            require(name in COMMANDS, unknown("command", name, COMMANDS))
             warnings.showwarning = _show_warning
-            _launch(name, COMMANDS[name].run, rest)
-    except (UserError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
+            sys.argv = [f"classicnets {name}", *map(quote_paths, rest)]
+            os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises errors instead of printing
+            hydra.main(f"pkg://{CONFIG_MODULE}", CONFIG_NAME, HYDRA_VERSION)(task)()
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return INTERRUPTED
-    return 0
+    return 1 if mistakes else 0
 
 
-def _launch(name: str, command: Callable[[DictConfig], object], arguments: list[str]) -> None:
-    sys.argv = [f"classicnets {name}", *map(quote_paths, arguments)]
-    os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors instead of printing them
-    hydra.main(f"pkg://{CONFIG_MODULE}", CONFIG_NAME, HYDRA_VERSION)(command)()
+@contextlib.contextmanager
+def _reported(mistakes: list[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except (UserError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        mistakes.append(error.with_traceback(None))  # its frames may hold a network's weights
 
 
 def _usage() -> str:

@@ -5,7 +5,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from classicnets import api
-from classicnets.commands.allocator import keep_freed_memory
+from classicnets.commands.allocator import tune_allocator
 from classicnets.config.compose import typed
 from classicnets.errors import require
 from classicnets.settings import Settings
@@ -16,5 +16,5 @@ def run(config: DictConfig) -> None:
     if HydraConfig.get().mode is RunMode.MULTIRUN:
         require(not settings.run_dir, "With -m, set hydra.sweep.dir instead of run_dir.")
         settings.run_dir = HydraConfig.get().runtime.output_dir
-    keep_freed_memory()
+    tune_allocator()
     api.train(settings)

@@ -74,8 +74,8 @@ def _pixels(pixels: Pixels, init: object) -> Pixels:
         return Pixels.raw if init == "paper" else Pixels.standard
     if init == "paper" and pixels is not Pixels.raw:
         warnings.warn(
-            f"model.init=paper expects pixels on the 0 to 255 scale, and with model.pixels={pixels} "
-            "is unlikely to learn. Use model.pixels=raw or model.init=he.",
+            "model.init=paper expects pixels on the 0 to 255 scale, and with "
+            f"model.pixels={pixels} is unlikely to learn. Use model.pixels=raw or model.init=he.",
             TrainingWarning,
             stacklevel=2,
         )

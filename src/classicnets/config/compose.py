@@ -20,14 +20,15 @@ ConfigStore.instance().store("classicnets_schema", Settings)
 
 
 def compose(overrides: Iterable[str]) -> Settings:
-    overrides = list(overrides)
     with hydra.initialize_config_module(CONFIG_MODULE, version_base=HYDRA_VERSION):
         with explained():
-            config = hydra.compose(CONFIG_NAME, overrides)
+            config = hydra.compose(CONFIG_NAME, list(overrides))
         return typed(Settings, config)
 
 
 def typed(schema: type[Schema], values: DictConfig | dict[str, Any], prefix: str = "") -> Schema:
     """An instance of the dataclass `schema`, from values that lie under `prefix` in the config."""
     with explained(prefix):
-        return cast(Schema, OmegaConf.to_object(OmegaConf.merge(schema, values)))
+        # As plain data, or keys that were added with `+` would get past the schema.
+        plain = OmegaConf.to_container(values) if isinstance(values, DictConfig) else values
+        return cast(Schema, OmegaConf.to_object(OmegaConf.merge(schema, plain)))

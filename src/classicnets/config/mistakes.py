@@ -41,4 +41,7 @@ def _explain(error: BaseException, prefix: str) -> str:
         return unknown("setting", f"{parent}{cause.key}", keys)
     if isinstance(cause, OmegaConfBaseException) and cause.full_key:
         return f"{prefix}{cause.full_key}: {str(cause).splitlines()[0].rstrip('.')}."
-    return " ".join(str(error).splitlines()[:2])
+    first, _, rest = str(error).partition("\n")
+    if "--multirun" in rest:
+        return f"{first}. Write a list as [a,b], or add -m to run each value in turn."
+    return " ".join([first, *rest.splitlines()[:1]])

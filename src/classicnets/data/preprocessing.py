@@ -26,8 +26,8 @@ class Preprocessing:
 
     @classmethod
     def fit(cls, size: int, crop: float, pixels: Pixels, colours: Colours) -> "Preprocessing":
-        divisor = {Pixels.raw: 1.0, Pixels.unit: 255.0, Pixels.standard: colours.std}[pixels]
-        scale = np.broadcast_to(divisor, colours.mean.shape)
+        ones = np.ones_like(colours.mean)
+        scale = {Pixels.raw: ones, Pixels.unit: 255 * ones, Pixels.standard: colours.std}[pixels]
         return cls(size, round(size / crop), tuple(colours.mean.tolist()), tuple(scale.tolist()))
 
     @property

@@ -34,7 +34,7 @@ class Conv(Layer):
         inputs = x.shape[context.ops.channel_axis] // self.groups
         kernel, bias = _weights(self, (self.kernel, self.kernel, inputs, self.features), x)
         y = context.ops.conv(x, kernel, self.window, self.groups)
-        return y + context.ops.enter(bias.reshape(1, 1, 1, -1))
+        return y + context.ops.per_channel(bias)
 
     @nn.nowrap
     def output_shape(self, shape: Shape) -> Shape:

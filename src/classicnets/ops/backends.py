@@ -1,13 +1,14 @@
 """The two sets of operations, each with the layout that it works in."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array
 
 from classicnets.ops import plain
-from classicnets.ops.cpu import conv, lrn, pool
+from classicnets.ops.cpu import conv, fusion, lrn, pool
 from classicnets.ops.geometry import Response, Window
 
 
@@ -20,21 +21,26 @@ class Ops:
 
     name: str
     axes: tuple[int, int, int, int]
+    transpose: Callable[[Array, Sequence[int]], Array]
     conv: Callable[[Array, Array, Window, int], Array]
     max_pool: Callable[[Array, Window], Array]
     sum_pool: Callable[[Array, Window], Array]
     lrn: Callable[[Array, Response, int], Array]
 
     def enter(self, x: Array) -> Array:
-        return x.transpose(self.axes) if x.ndim == 4 else x
+        return self.transpose(x, self.axes) if x.ndim == 4 else x
 
     def leave(self, x: Array) -> Array:
-        return x.transpose(np.argsort(self.axes).tolist()) if x.ndim == 4 else x
+        return self.transpose(x, np.argsort(self.axes).tolist()) if x.ndim == 4 else x
+
+    def per_channel(self, values: Array) -> Array:
+        """A vector, shaped to broadcast over maps."""
+        return values.reshape([-1 if axis == 3 else 1 for axis in self.axes])
 
     @property
     def channel_axis(self) -> int:
         return self.axes.index(3)
 
 
-LAX = Ops("lax", (0, 1, 2, 3), plain.conv, plain.max_pool, plain.sum_pool, plain.lrn)
-CPU = Ops("tuned", (1, 2, 3, 0), conv.conv, pool.max_pool, pool.sum_pool, lrn.lrn)
+LAX = Ops("lax", (0, 1, 2, 3), jnp.transpose, plain.conv, plain.max_pool, plain.sum_pool, plain.lrn)
+CPU = Ops("tuned", (1, 2, 3, 0), fusion.transpose, conv.conv, pool.max_pool, pool.sum_pool, lrn.lrn)

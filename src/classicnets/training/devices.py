@@ -46,8 +46,7 @@ class Devices:
     def replicate(self, tree: Tree) -> Tree:
         """Place a copy on each device, as `map` returns it; otherwise a step is traced twice."""
         mesh = Mesh(np.array(self.members), (AXIS,))
-        placed: Tree = jax.device_put(tree, NamedSharding(mesh, PartitionSpec()))
-        return placed
+        return jax.device_put(tree, NamedSharding(mesh, PartitionSpec()))
 
     def deal(self, batch: np.ndarray, axis: int = 0) -> np.ndarray:
         """Cut the examples along `axis` into equal runs, one a device, on a new first axis."""
@@ -67,13 +66,12 @@ class Devices:
 
 
 def mean_over_devices(tree: Tree) -> Tree:
-    mean: Tree = lax.pmean(tree, AXIS)
-    return mean
+    # On one device XLA would still copy every gradient.
+    return tree if lax.axis_size(AXIS) == 1 else lax.pmean(tree, AXIS)
 
 
 def sum_over_devices(tree: Tree) -> Tree:
-    total: Tree = lax.psum(tree, AXIS)
-    return total
+    return lax.psum(tree, AXIS)
 
 
 def positions_in_batch(count: int) -> jax.Array:

@@ -2,7 +2,9 @@
 
 import math
 from collections import Counter
+from typing import TypeAlias
 
+import jax
 import jax.numpy as jnp
 import optax
 from jax.typing import ArrayLike
@@ -10,7 +12,7 @@ from jaxtyping import Array
 
 from classicnets.settings import ScheduleKind, ScheduleSettings
 
-Plateau = optax.contrib.ReduceLROnPlateauState
+Plateau: TypeAlias = optax.contrib.ReduceLROnPlateauState
 
 
 class Schedule:
@@ -22,6 +24,7 @@ class Schedule:
         self._plateau = optax.contrib.reduce_on_plateau(
             settings.factor, settings.patience, min_scale=settings.factor**settings.max_cuts
         )
+        self._watch = jax.jit(self._plateau.update)
 
     def init(self) -> Plateau:
         return self._plateau.init({"rate": jnp.zeros((), jnp.float32)})
@@ -35,7 +38,7 @@ class Schedule:
         """Cut the rate after `patience` validations in a row with no new best."""
         if self.settings.kind is not ScheduleKind.plateau or step < self.settings.warmup_steps:
             return plateau
-        return self._plateau.update({}, plateau, value=jnp.float32(validation_error))[1]
+        return self._watch({}, plateau, value=jnp.float32(validation_error))[1]
 
 
 def _decay(settings: ScheduleSettings, peak: float, steps: int) -> optax.Schedule:

@@ -51,7 +51,7 @@ def train_step(job: Job, state: State, images: Images, labels: Labels) -> tuple[
         return mean, {"loss": mean, "accuracy": (logits.argmax(-1) == labels).mean()}
 
     def gradient(*examples: Array) -> tuple[Params, Metrics]:
-        return jax.grad(loss, has_aux=True)(state.params, *examples)  # type: ignore[no-any-return]
+        return jax.grad(loss, has_aux=True)(state.params, *examples)
 
     examples = images, labels, positions_in_batch(len(labels))
     grads, metrics = mean_over_devices(_in_parts(gradient, examples, job.settings.train.accumulate))
@@ -75,8 +75,7 @@ def train_steps(job: Job, state: State, batches: tuple[Array, ...]) -> tuple[Sta
         return state, jax.tree.map(lambda log, value: log.at[number].set(value), carry[1], metrics)
 
     log = dict.fromkeys(("loss", "accuracy", "lr"), jnp.zeros(len(labels)))
-    result: tuple[State, Metrics] = lax.fori_loop(0, count, advance, (state, log))
-    return result
+    return lax.fori_loop(0, count, advance, (state, log))
 
 
 def _in_parts(function: Any, examples: tuple[Array, ...], parts: int) -> Any:

@@ -53,7 +53,7 @@ def _backward(rows: Plan, columns: Plan, saved: tuple[Array, Taps], dy: Maps) ->
     groups, outputs, inputs = taps.shape[2:]
     dys = _transform(rows.outputs, columns.outputs, cut(dy, rows.target, columns.target, groups))
     dys = dys.reshape(*xs.shape[:3], outputs, -1)
-    dws = _product(dys, xs.reshape(*xs.shape[:3], inputs, -1), transposed=True)
+    dws = _correlate(dys, xs.reshape(*xs.shape[:3], inputs, -1))
     dxs = _product(_transform(rows.taps, columns.taps, taps.swapaxes(3, 4)), dys)
     tiles = _transform(rows.inputs.T, columns.inputs.T, dxs.reshape(xs.shape))
     return paste(tiles, rows.source, columns.source), _transform(rows.taps.T, columns.taps.T, dws)
@@ -66,6 +66,13 @@ def _product(a: Array, b: Array, transposed: bool = False) -> Array:
     """Stacked matrix products, in the two forms that XLA runs without moving an operand."""
     stack = tuple(range(a.ndim - 2))
     return lax.dot_general(a, b, (((a.ndim - 1,), (b.ndim - 2 + transposed,)), (stack, stack)))
+
+
+def _correlate(a: Array, b: Array) -> Array:
+    """a @ b.T. XLA repacks the right operand, so the smaller one goes there."""
+    if a.size < b.size:
+        return _product(b, a, transposed=True).swapaxes(-1, -2)
+    return _product(a, b, transposed=True)
 
 
 def _transform(row_basis: np.ndarray, column_basis: np.ndarray, x: Array) -> Array:

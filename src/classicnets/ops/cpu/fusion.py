@@ -1,6 +1,6 @@
 """Keeping XLA from fusing where fusing is slow."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import jax
@@ -18,3 +18,8 @@ def unfused(function: Callable[..., Result], *arrays: Any) -> Result:
     """
     results = jax.jit(function)(*arrays)
     return jax.tree.map(lambda result: set_xla_metadata(result, inlineable="false"), results)
+
+
+def transpose(x: jax.Array, axes: Sequence[int]) -> jax.Array:
+    """On its own a transpose is a blocked copy; fused, it moves one number at a time."""
+    return unfused(lambda x: x.transpose(axes), x)

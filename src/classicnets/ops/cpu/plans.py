@@ -19,6 +19,8 @@ from classicnets.ops.geometry import Window
 WINOGRAD_POINTS = (0, 1, -1, 2, -2, 0.5, -0.5)
 # Writing a number to memory and reading it back takes as long as this many multiply-adds.
 MEMORY_COST = 36
+# XLA runs a stack of matrix products on one core unless each has about this many multiply-adds.
+SHARED_PRODUCT = 2**23
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +103,7 @@ def choose(shape: tuple[int, ...], features: int, window: Window, groups: int) -
     """The cheapest plans for rows and columns. Shapes decide, not timing, so that runs repeat."""
     height, width, channels, batch = shape
     pairs = zip(candidates(height, window), candidates(width, window), strict=True)
-    return min(pairs, key=lambda pair: cost(*pair, channels, features, groups, batch))
+    return min(pairs, key=lambda pair: cost(pair[0], pair[1], channels, features, groups, batch))
 
 
 def cost(rows: Plan, columns: Plan, channels: int, features: int, groups: int, batch: int) -> float:
@@ -109,6 +111,8 @@ def cost(rows: Plan, columns: Plan, channels: int, features: int, groups: int, b
     _, phases, tiles = np.multiply(rows.source.positions.shape, columns.source.positions.shape)
     points = len(rows.taps) * len(columns.taps)
     weights = points * phases * channels * features / groups
+    product = weights * tiles * batch
+    slowdown = 1 if product / (points * groups) >= SHARED_PRODUCT else 2
 
     def side(tiling: Tiling, row_basis: np.ndarray, column_basis: np.ndarray) -> float:
         entries = row_basis.shape[1] * column_basis.shape[1]
@@ -118,7 +122,8 @@ def cost(rows: Plan, columns: Plan, channels: int, features: int, groups: int, b
     return (
         tiles * batch * phases * channels * side(rows.source, rows.inputs, columns.inputs)
         + tiles * batch * features * side(rows.target, rows.outputs, columns.outputs)
-        + weights * (tiles * batch + 2 * MEMORY_COST)
+        + weights * 2 * MEMORY_COST
+        + product * slowdown
     )
 
 

@@ -11,19 +11,32 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array
 
+from classicnets.ops import plain
 from classicnets.ops.cpu import Maps
 from classicnets.ops.cpu.fusion import unfused
 from classicnets.ops.geometry import Window
 
 Size = tuple[int, ...]
 
+# Each entry of a window is a slice in the program, and hundreds of them compile slowly.
+LARGEST_KERNEL = 5
+
 
 def max_pool(x: Maps, window: Window) -> Maps:
+    if window.kernel > LARGEST_KERNEL:
+        return _plainly(plain.max_pool, x, window)
     return _max_pool(window, x.shape[:2], x)
 
 
 def sum_pool(x: Maps, window: Window) -> Maps:
+    if window.kernel > LARGEST_KERNEL:
+        return _plainly(plain.sum_pool, x, window)
     return _sum_pool(window, x.shape[:2], x)
+
+
+def _plainly(pool: Callable[[Array, Window], Array], x: Maps, window: Window) -> Maps:
+    y = pool(x.reshape(1, *x.shape[:2], -1), window)
+    return y.reshape(*y.shape[1:3], *x.shape[2:])
 
 
 @partial(jax.custom_vjp, nondiff_argnums=(0, 1))
@@ -36,7 +49,7 @@ def _max_forward(window: Window, size: Size, x: Maps) -> tuple[Maps, Array]:
         entries = _entries(x, window, -jnp.inf)
         y = functools.reduce(jnp.maximum, entries)
         # The first of equal entries wins, as in `lax`.
-        winner = jnp.full(y.shape, len(entries) - 1, np.min_scalar_type(-len(entries)))
+        winner = jnp.full(y.shape, len(entries) - 1, jnp.int8)
         for number in reversed(range(len(entries) - 1)):
             winner = jnp.where(entries[number] == y, number, winner)
         return y, winner
@@ -46,7 +59,7 @@ def _max_forward(window: Window, size: Size, x: Maps) -> tuple[Maps, Array]:
 
 def _max_backward(window: Window, size: Size, winner: Array, dy: Maps) -> tuple[Maps]:
     def share(entry: np.ndarray, winner: Array, dy: Array) -> Array:
-        return jnp.where(winner == entry.astype(winner.dtype), dy, 0)
+        return jnp.where(winner == np.int8(entry), dy, 0)
 
     return (_unpool(window, size, share, winner, dy),)
 

@@ -12,6 +12,7 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 
 from classicnets.ops.cpu import Maps
+from classicnets.ops.cpu.fusion import unfused
 from classicnets.ops.cpu.plans import Tiling
 
 Tiles = Float[Array, "entry entry group phase phase channel tile tile batch"]
@@ -26,12 +27,12 @@ def cut(x: Maps, rows: Tiling, columns: Tiling, groups: int) -> Tiles:
         inside = (tiling.positions >= 0) & (tiling.positions < tiling.size)
         return np.where(inside, tiling.positions * step, -1)
 
-    return _gather(
-        x,
-        np.expand_dims(offsets(rows, width * channels), (1, 2, 4, 5, 7)),
-        np.expand_dims(offsets(columns, channels), (0, 2, 3, 5, 6)),
-        np.arange(channels).reshape(groups, 1, 1, -1, 1, 1),
-    )
+    row = np.expand_dims(offsets(rows, width * channels), (1, 2, 4, 5, 7))
+    column = np.expand_dims(offsets(columns, channels), (0, 2, 3, 5, 6))
+    channel = np.arange(channels).reshape(groups, 1, 1, -1, 1, 1)
+    shape = (*np.broadcast_shapes(row.shape, column.shape, channel.shape), batch)
+    flat = unfused(lambda x: _gather(x, row, column, channel).reshape(-1, batch), x)
+    return flat.reshape(shape)
 
 
 def paste(tiles: Tiles, rows: Tiling, columns: Tiling) -> Maps:

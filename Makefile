@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV ?= .venv
+ARGS ?= model=alexnet
+
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+CUDA := $(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && echo '[cuda]')
+
+.PHONY: train test test-slow lint benchmark
+
+train: $(VENV)/.installed
+	$(BIN)/python -m src.train $(ARGS)
+
+test: $(VENV)/.extra-test
+	$(BIN)/python -m pytest -n 2 -m 'not slow'
+
+test-slow: $(VENV)/.extra-test $(VENV)/.extra-torch
+	$(BIN)/python -m pytest -n 2 -m slow --durations 10
+
+lint: $(VENV)/.extra-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: $(VENV)/.extra-torch
+	$(BIN)/python -m benchmarks.train
+
+$(VENV)/.installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit("classicnets needs Python 3.11 or later: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv $(VENV)
+	$(INSTALL) --editable '.$(CUDA)'
+	@touch $@
+
+$(VENV)/.extra-%: $(VENV)/.installed
+	$(INSTALL) --editable '.[$*]'
+	@touch $@

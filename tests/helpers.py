@@ -1,0 +1,83 @@
+import dataclasses
+import gzip
+import json
+import struct
+
+import jax
+import numpy as np
+
+from classicnets.config.build import build_job
+from classicnets.config.compose import compose
+from classicnets.data.dataset import Dataset, Split
+from classicnets.layers import Dense, Network
+from classicnets.ops.backends import CPU, LAX
+
+
+def relative_error(actual, expected):
+    """The L2 error over all the arrays of a tree."""
+    actual, expected = (
+        np.concatenate([np.ravel(leaf) for leaf in jax.tree.leaves(tree)]).astype(np.float64)
+        for tree in (actual, expected)
+    )
+    return np.linalg.norm(actual - expected) / max(np.linalg.norm(expected), 1e-30)
+
+
+def normal(*shape, seed=0):
+    return np.random.default_rng([seed, *shape]).standard_normal(shape, np.float32)
+
+
+def assert_agrees_with_lax(operation, x, *weights, bound=1e-4):
+    """Hold the value and each gradient of `operation(ops, x, *weights)` to those of `lax`."""
+
+    def results(ops, *arrays):
+        y, pull_back = jax.vjp(lambda x, *w: ops.leave(operation(ops, ops.enter(x), *w)), *arrays)
+        return y, *pull_back(normal(*y.shape, seed=1))
+
+    both = jax.jit(lambda *arrays: [results(ops, *arrays) for ops in (CPU, LAX)])(x, *weights)
+    for tuned, plain in zip(*both, strict=True):
+        assert tuned.shape == plain.shape
+        assert relative_error(tuned, plain) < bound
+
+
+def noise_split(examples, classes=10, shape=(28, 28, 1), seed=0):
+    images = np.random.default_rng(seed).integers(0, 256, (examples, *shape), np.uint8)
+    return Split(images, np.arange(examples, dtype=np.int32) % classes)
+
+
+def make_dataset(train, test=None, validation=None):
+    names = tuple(f"class {label}" for label in range(train.labels.max() + 1))
+    return Dataset("made", names, train, test or train, validation)
+
+
+def make_job(overrides, dataset=None, network=None):
+    job = build_job(compose(["model=lenet", *overrides.split()]), dataset)
+    return dataclasses.replace(job, network=network) if network else job
+
+
+def linear_job(overrides, dataset=None):
+    """A job that compiles in a moment, for tests of the loop rather than of a network."""
+    classes = len(dataset.class_names) if dataset else 10
+    return make_job(overrides, dataset, Network({"output": Dense(classes, std=0.01)}))
+
+
+def idx_bytes(array):
+    array = np.asarray(array, np.uint8)
+    return struct.pack(f">HBB{array.ndim}I", 0, 8, array.ndim, *array.shape) + array.tobytes()
+
+
+def write_idx_folder(folder, split, zipped=False):
+    """`split` as both the training and the test files."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for prefix in ("train", "t10k"):
+        for name, array in {
+            "images-idx3": split.images[..., 0],
+            "labels-idx1": split.labels,
+        }.items():
+            content = gzip.compress(idx_bytes(array)) if zipped else idx_bytes(array)
+            (folder / f"{prefix}-{name}-ubyte{'.gz' * zipped}").write_bytes(content)
+    return folder
+
+
+def read_metrics(folder, split):
+    rows = map(json.loads, (folder / "metrics.jsonl").read_text().splitlines())
+    return [row for row in rows if row["split"] == split]
