@@ -122,8 +122,7 @@ def cost(rows: Plan, columns: Plan, channels: int, features: int, groups: int, b
     return (
         tiles * batch * phases * channels * side(rows.source, rows.inputs, columns.inputs)
         + tiles * batch * features * side(rows.target, rows.outputs, columns.outputs)
-        + weights * 2 * MEMORY_COST
-        + product * slowdown
+        + (product + weights * 3 * MEMORY_COST) * slowdown
     )
 
 
