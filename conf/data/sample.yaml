@@ -5,4 +5,4 @@ defaults:
 data:
   name: sample
 train:
-  epochs: 2
+  epochs: 1.75
