@@ -1,9 +1,11 @@
 PYTHON ?= python3
 VENV ?= .venv
+# PyTorch's CUDA libraries would overwrite JAX's, so it gets an environment of its own.
+TORCH_VENV ?= .venv-torch
 ARGS ?= model=alexnet
 
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+INSTALL := -m pip install --quiet --constraint constraints.txt
 CUDA := $(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && echo '[cuda]')
 
 .PHONY: train test test-slow lint benchmark
@@ -14,8 +16,8 @@ train: $(VENV)/.installed
 test: $(VENV)/.extra-test
 	$(BIN)/python -m pytest -n 2 -m 'not slow'
 
-test-slow: $(VENV)/.extra-test $(VENV)/.extra-torch
-	$(BIN)/python -m pytest -n 2 -m slow --durations 10
+test-slow: $(TORCH_VENV)/.ready
+	$(TORCH_VENV)/bin/python -m pytest -n 2 -m slow --durations 10
 
 lint: $(VENV)/.extra-lint
 	$(BIN)/ruff check .
@@ -23,15 +25,20 @@ lint: $(VENV)/.extra-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: $(VENV)/.extra-torch
-	$(BIN)/python -m benchmarks.train
+benchmark: $(TORCH_VENV)/.ready
+	$(TORCH_VENV)/bin/python -m benchmarks.train
 
 $(VENV)/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit("classicnets needs Python 3.11 or later: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
 	$(PYTHON) -m venv $(VENV)
-	$(INSTALL) --editable '.$(CUDA)'
+	$(BIN)/python $(INSTALL) --editable '.$(CUDA)'
 	@touch $@
 
 $(VENV)/.extra-%: $(VENV)/.installed
-	$(INSTALL) --editable '.[$*]'
+	$(BIN)/python $(INSTALL) --editable '.[$*]'
+	@touch $@
+
+$(TORCH_VENV)/.ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(TORCH_VENV)
+	$(TORCH_VENV)/bin/python $(INSTALL) --editable '.[test,torch]'
 	@touch $@

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from classicnets.config.compose import compose
-from classicnets.config.overrides import to_override
+from classicnets.config.overrides import to_overrides
+from classicnets.errors import require
 from classicnets.settings import Settings
 
 if TYPE_CHECKING:
@@ -45,7 +46,10 @@ def load(weights: str | os.PathLike[str]) -> "Classifier":
 
 def _resolve(settings: Choices, named: Mapping[str, object]) -> Settings:
     if isinstance(settings, Settings):
-        if named:
-            raise TypeError("A Settings object is complete; it takes no further settings.")
+        require(not named, "A Settings object is complete; it takes no further settings.")
         return settings
-    return compose(to_override(key, value) for key, value in {**(settings or {}), **named}.items())
+    require(
+        settings is None or isinstance(settings, Mapping),
+        f'Give settings by name, as in model="lenet", and not as {settings!r}.',
+    )
+    return compose(to_overrides({**(settings or {}), **named}))

@@ -46,11 +46,12 @@ class ModelSettings:
 class DataSettings:
     name: str = "sample"
     path: str | None = None
-    class_names: list[str] = field(default_factory=list)
+    class_names: list[str] = field(default_factory=lambda: list("0123456789"))
     validation: float = 0.1
     split_seed: int = 0
 
     def __post_init__(self) -> None:
+        require(len(self.class_names) >= 2, "data.class_names must name at least two classes.")
         check_range("data.validation", self.validation, 0, 0.9)
         check_range("data.split_seed", self.split_seed, 0)
 

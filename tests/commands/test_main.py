@@ -21,8 +21,6 @@ TRAIN = [sys.executable, "-m", "src.train", "model=lenet"]
 @pytest.fixture(autouse=True)
 def _leave_this_process_as_it_is(monkeypatch):
     monkeypatch.setattr(train, "tune_allocator", lambda: None)
-    monkeypatch.setattr(sys, "argv", sys.argv)
-    monkeypatch.setenv("HYDRA_FULL_ERROR", "0")
 
 
 @pytest.mark.parametrize(
@@ -40,6 +38,11 @@ def _leave_this_process_as_it_is(monkeypatch):
         ("summary +extra=1", "no setting 'extra'"),
         ("summary +optimizer.rate=1", "no setting 'optimizer.rate'"),
         ("train model.family=os", "no model.family 'os'"),
+        ("summary lr=0.1", "no setting 'lr'. Did you mean optimizer.lr"),
+        ("summary parallel=2", "parallel.devices=2"),
+        ("summary augment=false", "augment=none"),
+        ("summary hydra.run.dir=mine", "Set run_dir"),
+        ("summary data.class_names=[]", "at least two classes"),
         ("train lenet", "Cannot read 'lenet'. Write key=value"),
         ("train seed=0,1", "seed=0,1.* -m"),
         ("train train.epochs=ten", "train.epochs: Value 'ten'"),
@@ -121,8 +124,11 @@ def test_a_huge_rate_exits_with_an_error(capsys):
 
 
 @pytest.mark.slow
-def test_each_job_of_a_grid_gets_its_own_folder():
-    assert main(["train", "-m", "model=lenet", "train.steps=1,2", "hydra.sweep.dir=grid"]) == 0
+def test_each_job_of_a_grid_gets_its_own_folder(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    command = ["train", "model=lenet", "-m", "train.steps=1,2", "hydra.sweep.dir=~/grid"]
+    assert [main(command), main(command)] == [0, 1]
+    assert "Choose another hydra.sweep.dir" in capsys.readouterr().err
     results = sorted(Path("grid").glob("*/result.json"))
     assert [json.loads(result.read_text())["steps"] for result in results] == [1, 2]
 

@@ -1,11 +1,13 @@
 from importlib.resources import files
 
+import hydra
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from classicnets.commands.arguments import for_hydra
 from classicnets.config.compose import compose
-from classicnets.config.overrides import quote_paths, to_override
+from classicnets.config.overrides import to_overrides
 
 CHOICES = [
     f"{group}={file.name.removesuffix('.yaml')}"
@@ -44,16 +46,23 @@ def test_the_command_line_wins_and_a_group_changes_only_its_own_part():
 @example("2024")
 @example("a\\${b}\\")
 def test_any_path_arrives_as_it_was_written(name):
-    chosen = compose([quote_paths(f"data.path=x{name}"), to_override("run_dir", name)])
+    chosen = compose([*for_hydra([f"data.path=x{name}"]), *to_overrides({"run_dir": name})])
     assert (chosen.data.path, chosen.run_dir) == (f"x{name}", name)
 
 
 def test_a_path_that_the_user_quoted_is_not_quoted_again():
-    assert compose([quote_paths("data.path='a (b)'")]).data.path == "a (b)"
+    assert compose(for_hydra(["data.path='a (b)'"])).data.path == "a (b)"
 
 
 def test_python_values_become_overrides():
-    values = {"schedule.milestones": (0.25, 0.5), "augment.mirror": True, "train.steps": None}
-    chosen = compose(to_override(*item) for item in values.items())
+    values = {"schedule.milestones": (0.25, 0.5), "augment": {"mirror": True}, "train.steps": None}
+    chosen = compose(to_overrides(values))
     assert (chosen.schedule.milestones, chosen.augment.mirror) == ([0.25, 0.5], True)
     assert chosen.train.steps is None
+
+
+def test_the_callers_own_hydra_is_left_working(tmp_path):
+    (tmp_path / "theirs.yaml").write_text("answer: 42")
+    with hydra.initialize_config_dir(str(tmp_path), version_base="1.3"):
+        assert compose(["seed=3"]).seed == 3
+        assert hydra.compose("theirs").answer == 42

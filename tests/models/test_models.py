@@ -119,10 +119,10 @@ def test_other_input_sizes_train(model, size):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, 1, 2])
-@pytest.mark.parametrize("model", ["model=lenet", "model=alexnet model.size=99"])
+@pytest.mark.parametrize("model", ["model=lenet", "model=alexnet model.size=67"])
 def test_the_default_initialisation_memorises_64_images(model, seed):
     result = run(
-        make_job(f"{model} seed={seed} train.steps=150 train.batch_size=64", sample_of(64))
+        make_job(f"{model} seed={seed} train.steps=300 train.batch_size=32", sample_of(64))
     )
     assert result.accuracy == 1
 

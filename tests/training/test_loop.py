@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import jax.numpy as jnp
 import numpy as np
 import pytest
 import yaml
@@ -8,7 +9,7 @@ import yaml
 import classicnets
 from classicnets import TrainingWarning, UserError
 from classicnets.data.dataset import Split
-from classicnets.training.health import StallWatch
+from classicnets.training.health import StallWatch, explained_lack_of_memory
 from classicnets.training.loop import run, validation_steps
 from tests.helpers import linear_job, make_dataset, make_job, noise_split, read_metrics
 
@@ -102,3 +103,21 @@ def test_a_plateau_on_the_validation_split_cuts_the_rate():
 )
 def test_validation_follows_each_epoch_and_the_last_step(overrides, expected):
     assert list(validation_steps(make_job(overrides, make_dataset(noise_split(10))))) == expected
+
+
+def test_a_late_collapse_is_warned_of():
+    watch = StallWatch(np.arange(10), steps=148)
+    for step in range(1, 148):
+        watch.add(1 if step < 90 else 2.3, step)
+    with pytest.warns(TrainingWarning):
+        watch.add(2.3, 148)
+
+
+def test_a_setting_that_the_schedule_ignores_is_warned_of():
+    with pytest.warns(TrainingWarning, match="Add schedule=step"):
+        make_job("schedule.milestones=[0.3]")
+
+
+def test_a_lack_of_memory_names_the_remedy():
+    with pytest.raises(UserError, match="accumulate"), explained_lack_of_memory():
+        jnp.zeros(2**60, jnp.uint8).block_until_ready()

@@ -1,10 +1,13 @@
+import dataclasses
 import logging
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
 
 from classicnets.layers import Conv, Dense, Dropout, Lrn, MaxPool, Network, Relu
+from classicnets.ops.backends import CPU
 from classicnets.ops.compute import Compute
 from classicnets.training import trainer
 from classicnets.training.devices import positions_in_batch
@@ -42,10 +45,21 @@ def test_splitting_the_batch_does_not_change_the_weights(split, reference):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("model", ["model=lenet", "model=alexnet train.batch_size=16"])
-def test_the_models_train_alike_on_one_device_and_two(model):
-    one, two = (weights_after(make_job(f"{model} parallel.devices={n}")) for n in (1, 2))
+def test_lenet_trains_alike_on_one_device_and_two():
+    one, two = (weights_after(make_job(f"parallel.devices={n}")) for n in (1, 2))
     assert relative_error(two, one) < 1e-4
+
+
+@pytest.mark.slow
+def test_alexnet_trains_alike_on_one_device_and_two(float64, monkeypatch):
+    """In float32 a flipped ReLU or maximum soon parts the two; see docs/training.md."""
+    init = Network.init
+    monkeypatch.setattr(Network, "init", lambda *args: jax.tree.map(jnp.float64, init(*args)))
+    overrides = "model=alexnet model.size=99 augment=photos train.batch_size=16"
+    jobs = (make_job(f"{overrides} parallel.devices={n}") for n in (1, 2))
+    compute = Compute(CPU, np.dtype("float64"))
+    one, two = (weights_after(dataclasses.replace(job, compute=compute)) for job in jobs)
+    assert relative_error(two, one) < 1e-6
 
 
 def test_a_run_repeats_bit_for_bit_wherever_it_pauses(reference):

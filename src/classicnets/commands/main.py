@@ -1,20 +1,22 @@
 """The `classicnets` program: picks the command, and turns mistakes into a line of text."""
 
+import argparse
 import contextlib
 import os
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from importlib.metadata import version
+from unittest.mock import patch
 
 import hydra
 from omegaconf import DictConfig
 
 from classicnets.commands import summary, train
+from classicnets.commands.arguments import for_hydra
 from classicnets.config.compose import CONFIG_MODULE, CONFIG_NAME, HYDRA_VERSION
 from classicnets.config.mistakes import explained, unknown
-from classicnets.config.overrides import quote_paths
-from classicnets.errors import UserError, require
+from classicnets.errors import TrainingWarning, UserError, require
 
 COMMANDS = {"train": train, "summary": summary}
 INTERRUPTED = 130
@@ -35,14 +37,23 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with _reported(mistakes), explained(), warnings.catch_warnings():
             require(name in COMMANDS, unknown("command", name, COMMANDS))
+            warnings.simplefilter("always", TrainingWarning)
             warnings.showwarning = _show_warning
-            sys.argv = [f"classicnets {name}", *map(quote_paths, rest)]
-            os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises errors instead of printing
-            hydra.main(f"pkg://{CONFIG_MODULE}", CONFIG_NAME, HYDRA_VERSION)(task)()
+            _launch(task, [f"classicnets {name}", *for_hydra(rest)])
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return INTERRUPTED
     return 1 if mistakes else 0
+
+
+def _launch(task: Callable[[DictConfig], None], argv: list[str]) -> None:
+    with (
+        patch.object(sys, "argv", argv),
+        patch.dict(os.environ, HYDRA_FULL_ERROR="1"),  # Hydra raises errors instead of printing
+        # Python 3.14 added this check, which Hydra's lazily made help text fails.
+        patch.object(argparse.ArgumentParser, "_check_help", lambda *_: None, create=True),
+    ):
+        hydra.main(f"pkg://{CONFIG_MODULE}", CONFIG_NAME, HYDRA_VERSION)(task)()
 
 
 @contextlib.contextmanager

@@ -19,15 +19,22 @@ from classicnets.data.sources import load_dataset
 from classicnets.errors import TrainingWarning, require
 from classicnets.layers.network import Network
 from classicnets.ops.compute import Compute
-from classicnets.settings import ModelSettings, Pixels, Settings
+from classicnets.settings import ModelSettings, Pixels, ScheduleSettings, Settings
 from classicnets.training.devices import Devices
 from classicnets.training.job import Job
 
 COMMON_KEYS = {field.name for field in dataclasses.fields(ModelSettings)}
+SCHEDULES_BY_KEY = {
+    "factor": ("step", "plateau"),
+    "milestones": ("step",),
+    "patience": ("plateau",),
+    "max_cuts": ("plateau",),
+}
 
 
 def build_job(settings: Settings, dataset: Dataset | None = None) -> Job:
     """The job that `settings` describe, on `dataset` in place of their data if one is given."""
+    _warn_of_idle_settings(settings.schedule)
     devices = Devices.find(settings.parallel.devices)  # first, while JAX can still make CPUs
     classes = len(dataset.class_names if dataset else settings.data.class_names)
     model, network = build_model(settings, classes)
@@ -80,3 +87,16 @@ def _pixels(pixels: Pixels, init: object) -> Pixels:
             stacklevel=2,
         )
     return pixels
+
+
+def _warn_of_idle_settings(schedule: ScheduleSettings) -> None:
+    for key, kinds in SCHEDULES_BY_KEY.items():
+        if schedule.kind not in kinds and getattr(schedule, key) != getattr(
+            ScheduleSettings(), key
+        ):
+            warnings.warn(
+                f"schedule.{key} has no effect on schedule={schedule.kind}. "
+                f"Add schedule={kinds[0]}.",
+                TrainingWarning,
+                stacklevel=2,
+            )

@@ -1,10 +1,12 @@
 """Hydra composes conf/ and the overrides; the result is checked against the typed schema."""
 
-from collections.abc import Iterable
+import contextlib
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar, cast
 
 import hydra
 from hydra.core.config_store import ConfigStore
+from hydra.core.global_hydra import GlobalHydra
 from omegaconf import DictConfig, OmegaConf
 
 from classicnets.config.mistakes import explained
@@ -20,7 +22,7 @@ ConfigStore.instance().store("classicnets_schema", Settings)
 
 
 def compose(overrides: Iterable[str]) -> Settings:
-    with hydra.initialize_config_module(CONFIG_MODULE, version_base=HYDRA_VERSION):
+    with _own_hydra(), hydra.initialize_config_module(CONFIG_MODULE, version_base=HYDRA_VERSION):
         with explained():
             config = hydra.compose(CONFIG_NAME, list(overrides))
         return typed(Settings, config)
@@ -32,3 +34,14 @@ def typed(schema: type[Schema], values: DictConfig | dict[str, Any], prefix: str
         # As plain data, or keys that were added with `+` would get past the schema.
         plain = OmegaConf.to_container(values) if isinstance(values, DictConfig) else values
         return cast(Schema, OmegaConf.to_object(OmegaConf.merge(schema, plain)))
+
+
+@contextlib.contextmanager
+def _own_hydra() -> Iterator[None]:
+    """Hydra is a singleton, which the caller's program may be using too."""
+    callers = GlobalHydra.instance().hydra
+    GlobalHydra.instance().clear()
+    try:
+        yield
+    finally:
+        GlobalHydra.instance().hydra = callers

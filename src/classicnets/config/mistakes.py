@@ -5,6 +5,7 @@ import difflib
 from collections.abc import Iterable, Iterator
 
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from omegaconf import DictConfig
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
 
 from classicnets.errors import UserError
@@ -16,6 +17,13 @@ def explained(prefix: str = "") -> Iterator[None]:
         yield
     except (HydraException, OmegaConfBaseException) as error:
         raise UserError(_explain(error, prefix)) from None
+    except ValueError as error:
+        if not str(error).startswith("Config group override must be"):
+            raise
+        raise UserError(
+            "A group takes the name of a choice, as in augment=none, and a number goes to one of "
+            "its keys, as in parallel.devices=2. --help lists both."
+        ) from None
 
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> str:
@@ -38,6 +46,9 @@ def _explain(error: BaseException, prefix: str) -> str:
     if isinstance(cause, ConfigAttributeError | ConfigKeyError) and cause.parent_node is not None:
         parent = prefix + str(cause.full_key).removesuffix(str(cause.key))
         keys = (parent + key for key in cause.parent_node.keys() if key != "hydra")  # noqa: SIM118
+        for section, node in cause.parent_node.items_ex(resolve=False):
+            if isinstance(node, DictConfig) and section != "hydra" and cause.key in node.keys():  # noqa: SIM118
+                return f"There is no setting '{cause.key}'. Did you mean {section}.{cause.key}?"
         return unknown("setting", f"{parent}{cause.key}", keys)
     if isinstance(cause, OmegaConfBaseException) and cause.full_key:
         return f"{prefix}{cause.full_key}: {str(cause).splitlines()[0].rstrip('.')}."

@@ -42,7 +42,9 @@ def random_crop(images: Levels, keys: Keys, size: int, margin: int = 0) -> Level
 
     def crop(image: Array, key: Array) -> Array:
         top, left = jax.random.randint(key, (2,), 0, len(image) - size + 1)
-        return lax.dynamic_slice(image, (top, left, 0), (size, size, image.shape[2]))
+        return lax.dynamic_slice(
+            image, (top, left, jnp.zeros_like(top)), (size, size, image.shape[2])
+        )
 
     return jax.vmap(crop)(padded, keys)
 

@@ -10,7 +10,7 @@ from classicnets.settings import DataSettings
 SAMPLE_FOLDER = Path(__file__).with_name("sample")
 SAMPLE_NOTE = (
     "This is the built-in sample of Fashion-MNIST. For all of it: "
-    "classicnets train data=fashion_mnist data.path=DIR"
+    "classicnets train model=lenet data=fashion_mnist data.path=DIR"
 )
 
 

@@ -58,7 +58,7 @@ class Dense(Layer):
         x = context.ops.leave(x)
         x = x.reshape(len(x), -1)
         kernel, bias = _weights(self, (x.shape[1], self.features), x)
-        return x @ kernel + bias
+        return jnp.matmul(x, kernel, precision="highest") + bias
 
     @nn.nowrap
     def output_shape(self, shape: Shape) -> Shape:

@@ -17,6 +17,7 @@ def conv(x: Maps, kernel: Float[Array, "k k in out"], window: Window, groups: in
         padding=(window.pad,) * 2,
         dimension_numbers=("NHWC", "HWIO", "NHWC"),
         feature_group_count=groups,
+        precision=lax.Precision.HIGHEST,  # or a GPU rounds float32 to 10 bits
     )
 
 

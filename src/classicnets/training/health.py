@@ -1,13 +1,16 @@
-"""Noticing a run that has diverged, or that learns nothing."""
+"""Noticing a run that has diverged, learns nothing, or does not fit in memory."""
 
+import contextlib
 import math
 import statistics
 import warnings
 from collections import deque
+from collections.abc import Iterator
 
+import jax
 import numpy as np
 
-from classicnets.errors import TrainingWarning, require
+from classicnets.errors import TrainingWarning, UserError, require
 
 MIN_STEPS = 10
 
@@ -16,8 +19,26 @@ def require_finite(loss: float, step: int) -> None:
     require(
         math.isfinite(loss),
         f"Training diverged: the loss is {loss} at step {step:,}. "
-        "Lower optimizer.lr, or set schedule.warmup_steps or optimizer.clip_norm.",
+        "Lower optimizer.lr, raise schedule.warmup_steps, or set optimizer.clip_norm.",
     )
+
+
+@contextlib.contextmanager
+def explained_lack_of_memory() -> Iterator[None]:
+    try:
+        yield
+    except (jax.errors.JaxRuntimeError, MemoryError, ValueError) as error:
+        words = str(error).lower()
+        if not (
+            isinstance(error, MemoryError)
+            or "resource_exhausted" in words
+            or "out of memory" in words
+        ):
+            raise
+        raise UserError(
+            "The run does not fit in memory. Lower train.batch_size, or keep it and raise "
+            "train.accumulate."
+        ) from None
 
 
 class StallWatch:
@@ -29,11 +50,12 @@ class StallWatch:
         # A healthy run on ImageNet stays near chance for its first thousand steps or so.
         self._period = max(MIN_STEPS, min(steps, max(100, steps // 4), 5000))
         self._recent: deque[float] = deque(maxlen=max(MIN_STEPS // 2, self._period // 4))
+        self._last_step = max(steps, MIN_STEPS)
         self._warned = False
 
     def add(self, loss: float, step: int) -> None:
         self._recent.append(loss)
-        if self._warned or step % self._period:
+        if self._warned or (step % self._period and step != self._last_step):
             return
         mean = statistics.fmean(self._recent)
         if mean > 0.98 * self._chance:

@@ -11,7 +11,7 @@ import jax
 from classicnets.classifier import Classifier
 from classicnets.data.dataset import Split
 from classicnets.training.evaluation import Evaluator, Scores
-from classicnets.training.health import StallWatch, require_finite
+from classicnets.training.health import StallWatch, explained_lack_of_memory, require_finite
 from classicnets.training.job import Job
 from classicnets.training.progress import Progress
 from classicnets.training.run_folder import RunFolder
@@ -40,7 +40,8 @@ def run(job: Job) -> Result:
             progress.say(f"{topic:8} {line}")
         if job.dataset.note:
             progress.say(job.dataset.note)
-        return Loop(job, folder, progress).run()
+        with explained_lack_of_memory():
+            return Loop(job, folder, progress).run()
 
 
 class Loop:

@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from classicnets.classifier import WEIGHTS_FILE, Classifier
-from classicnets.errors import UserError
+from classicnets.errors import UserError, require
 from classicnets.settings import Settings
 
 FORMAT_VERSION = 1
@@ -33,6 +33,7 @@ class RunFolder:
             choices = (RUNS / (f"{name}-{n}" if n > 1 else name) for n in itertools.count(1))
         plain = json.loads(json.dumps(asdict(settings)))  # enums become strings
         for path in choices:
+            require(not path.is_file(), f"run_dir must be a folder; {path} is a file.")
             path.mkdir(parents=True, exist_ok=True)
             if any(path.glob("[!.]*")):
                 continue
