@@ -67,11 +67,11 @@ def test_a_rate_of_zero_is_warned_of_and_the_run_finishes():
 
 
 def test_chance_is_that_of_the_class_frequencies():
-    watch = StallWatch(np.array([0] * 9 + [1]), steps=10)
-    for step in range(1, 10):
+    watch = StallWatch(np.array([0] * 9 + [1]), steps=20)
+    for step in range(1, 20):
         watch.add(0.325, step)  # far below ln 2, but no better than always guessing 0
     with pytest.warns(TrainingWarning):
-        watch.add(0.325, 10)
+        watch.add(0.325, 20)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import numpy as np
 
 from classicnets.errors import TrainingWarning, UserError, require
 
-MIN_STEPS = 10
+MIN_STEPS = 20
 
 
 def require_finite(loss: float, step: int) -> None:
@@ -49,7 +49,7 @@ class StallWatch:
         self._chance = float(-(shares * np.log(shares)).sum())
         # A healthy run on ImageNet stays near chance for its first thousand steps or so.
         self._period = max(MIN_STEPS, min(steps, max(100, steps // 4), 5000))
-        self._recent: deque[float] = deque(maxlen=max(MIN_STEPS // 2, self._period // 4))
+        self._recent: deque[float] = deque(maxlen=self._period // 4)
         self._last_step = max(steps, MIN_STEPS)
         self._warned = False
 
