@@ -11,8 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from classicnets.data.idx import UNSIGNED_BYTES, read_split
+from classicnets.data.dataset import Split
 from classicnets.data.sources import SAMPLE_FOLDER
+from classicnets.data.sources.idx import UNSIGNED_BYTES, read_split
 
 DEBIAN_FOLDER = "/usr/share/datasets/fashion-mnist"
 IMAGES_PER_CLASS = {"train": 600, "t10k": 100}
@@ -25,7 +26,7 @@ def write_idx(path: Path, array: np.ndarray) -> None:
 
 def main(source: str = DEBIAN_FOLDER) -> None:
     for prefix, count in IMAGES_PER_CLASS.items():
-        split = read_split(Path(source), prefix)
+        split = Split(*read_split(Path(source), prefix))
         firsts = [np.flatnonzero(split.labels == label)[:count] for label in range(10)]
         sample = split.take(np.sort(np.concatenate(firsts)))
         write_idx(SAMPLE_FOLDER / f"{prefix}-images-idx3-ubyte.gz", sample.images[..., 0])

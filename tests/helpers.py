@@ -1,14 +1,21 @@
 import dataclasses
 import gzip
+import io
 import json
+import re
 import struct
+import tarfile
+from pathlib import Path
 
 import jax
 import numpy as np
+from PIL import Image
 
 from classicnets.config.build import build_job
 from classicnets.config.compose import compose
-from classicnets.data.dataset import Dataset, Split
+from classicnets.data.dataset import Split
+from classicnets.data.sources import list_source
+from classicnets.data.sources.listing import Labelled, Listing
 from classicnets.layers import Dense, Network
 from classicnets.ops.backends import CPU, LAX
 
@@ -46,11 +53,13 @@ def noise_split(examples, classes=10, shape=(28, 28, 1), seed=0):
 
 def make_dataset(train, test=None, validation=None):
     names = tuple(f"class {label}" for label in range(train.labels.max() + 1))
-    return Dataset("made", names, train, test or train, validation)
+    splits = {"train": train, "validation": validation, "test": test or train}
+    return Listing(names, {k: Labelled(s.images, s.labels) for k, s in splits.items() if s})
 
 
 def make_job(overrides, dataset=None, network=None):
-    job = build_job(compose(["model=lenet", *overrides.split()]), dataset)
+    as_given = ["data.validation=0"] if dataset else []
+    job = build_job(compose(["model=lenet", *as_given, *overrides.split()]), dataset)
     return dataclasses.replace(job, network=network) if network else job
 
 
@@ -76,6 +85,53 @@ def write_idx_folder(folder, split, zipped=False):
             content = gzip.compress(idx_bytes(array)) if zipped else idx_bytes(array)
             (folder / f"{prefix}-{name}-ubyte{'.gz' * zipped}").write_bytes(content)
     return folder
+
+
+def picture(seed=0, height=24, width=32):
+    """Smooth, colourful, and unlike itself when turned or mirrored."""
+    corners = np.random.default_rng(seed).integers(0, 256, (3, 4, 3), np.uint8)
+    return Image.fromarray(corners).resize((width, height), Image.Resampling.BILINEAR)
+
+
+def encoded(image, kind="PNG", **options):
+    file = io.BytesIO()
+    image.save(file, kind, **options)
+    return file.getvalue()
+
+
+def write_files(root, files):
+    """`files` maps paths to bytes or text. Given only paths, each gets a picture of its own."""
+    if not isinstance(files, dict):
+        files = {path: encoded(picture(seed)) for seed, path in enumerate(files)}
+    for path, content in files.items():
+        Path(root, path).parent.mkdir(parents=True, exist_ok=True)
+        Path(root, path).write_bytes(content.encode() if isinstance(content, str) else content)
+    return Path(root)
+
+
+def tar_bytes(files, compression=""):
+    with tarfile.open(fileobj=(file := io.BytesIO()), mode=f"w:{compression}") as archive:
+        for name, content in files.items():
+            data = content.encode() if isinstance(content, str) else content
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+    return file.getvalue()
+
+
+def listed(overrides):
+    return list_source(compose(overrides.split()).data)
+
+
+def labels_by_name(listing):
+    """Each split's class names, by the last part of the image's name."""
+    return {
+        split: {
+            re.split("[/:]", images.name(n))[-1]: listing.class_names[label]
+            for n, label in enumerate(labels)
+        }
+        for split, (images, labels) in listing.splits.items()
+    }
 
 
 def read_metrics(folder, split):

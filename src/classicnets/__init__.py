@@ -1,6 +1,6 @@
 """LeNet and AlexNet on JAX."""
 
-from classicnets.api import load, summary, train
+from classicnets.api import check, load, summary, train
 from classicnets.errors import TrainingWarning, UserError
 
-__all__ = ["TrainingWarning", "UserError", "load", "summary", "train"]
+__all__ = ["TrainingWarning", "UserError", "check", "load", "summary", "train"]

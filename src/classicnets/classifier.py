@@ -13,6 +13,7 @@ import safetensors.numpy
 from flax.traverse_util import flatten_dict, unflatten_dict
 from jaxtyping import Array, Float, UInt8
 
+from classicnets.data.photos.decoding import Decoding
 from classicnets.data.preprocessing import Images, Preprocessing
 from classicnets.errors import UserError, require
 from classicnets.layers.network import Network, Params
@@ -94,7 +95,11 @@ class Classifier:
         network = from_table(json.loads(metadata["layers"]))
         steps = json.loads(metadata["preprocessing"])
         preprocessing = Preprocessing(
-            steps["size"], steps["resize"], tuple(steps["mean"]), tuple(steps["scale"])
+            steps["size"],
+            steps["resize"],
+            tuple(steps["mean"]),
+            tuple(steps["scale"]),
+            Decoding(**steps.get("decoding", {})),
         )
         expected = flatten_dict(network.param_shapes(preprocessing.shape), sep="/")
         for name, array in expected.items():

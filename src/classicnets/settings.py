@@ -12,6 +12,7 @@ OpsChoice = StrEnum("OpsChoice", "auto lax")
 Pixels = StrEnum("Pixels", "auto raw unit standard")
 Precision = StrEnum("Precision", "auto float32 bfloat16")
 ScheduleKind = StrEnum("ScheduleKind", "constant step plateau cosine")
+Source = StrEnum("Source", "idx cifar folder imagenet npz tfds")
 Strategy = StrEnum("Strategy", "data")
 
 MAX_SIZE = 4096
@@ -24,6 +25,13 @@ def check_range(key: str, value: float | None, least: float, most: float = math.
     bounds = f"at least {least}" if most == math.inf else f"from {least} to {most}"
     within = value is None or (least <= value <= most and value != math.inf)
     require(within, f"{key} must be {bounds}, not {value}.")
+
+
+def check_span(key: str, span: list[float] | None, least: float, most: float) -> None:
+    require(
+        span is None or (len(span) == 2 and least <= span[0] <= span[1] <= most),
+        f"{key} must be [low,high], from {least} to {most}, not {span}.",
+    )
 
 
 @dataclass
@@ -45,13 +53,28 @@ class ModelSettings:
 @dataclass
 class DataSettings:
     name: str = "sample"
+    source: Source = Source.idx
     path: str | None = None
-    class_names: list[str] = field(default_factory=lambda: list("0123456789"))
+    class_names: list[str] | None = None
+    labels: str | None = None
+    label_column: str | None = None
     validation: float = 0.1
     split_seed: int = 0
+    skip_damaged: bool = False
+    exif_orientation: bool = True
+    background: int = 255
+    white_level: float | None = None
+    stream: bool | None = None
+    processes: int = 0
 
     def __post_init__(self) -> None:
-        require(len(self.class_names) >= 2, "data.class_names must name at least two classes.")
+        require(
+            self.class_names is None or len(set(self.class_names)) == len(self.class_names) >= 2,
+            "data.class_names must name at least two classes, each once.",
+        )
+        check_range("data.background, a grey level,", self.background, 0, 255)
+        check_range("data.white_level", self.white_level, 1e-9)
+        check_range("data.processes", self.processes, 0, 1024)
         check_range("data.validation", self.validation, 0, 0.9)
         check_range("data.split_seed", self.split_seed, 0)
 
@@ -62,11 +85,23 @@ class AugmentSettings:
     shift: float = 0.0
     mirror: bool = False
     pca: float = 0.0
+    scale: list[float] | None = None
+    area: list[float] | None = None
+    aspect: float = 4 / 3
+    zoom: float = 0.0
+    squeeze: float = 0.0
+    shear: float = 0.0
 
     def __post_init__(self) -> None:
         check_range("augment.crop, a share of the image's side,", self.crop, 0.25, 1)
         check_range("augment.shift, a share of the image's side,", self.shift, 0, 0.5)
         check_range("augment.pca", self.pca, 0)
+        check_span("augment.scale, in multiples of model.size,", self.scale, 1, 8)
+        check_span("augment.area, in shares of the image,", self.area, 0.001, 1)
+        require(not (self.scale and self.area), "Set augment.scale or augment.area, not both.")
+        check_range("augment.aspect", self.aspect, 1, 10)
+        for key in ("zoom", "squeeze", "shear"):
+            check_range(f"augment.{key}", getattr(self, key), 0, 1)
 
 
 @dataclass
@@ -143,6 +178,7 @@ class Settings:
     precision: Precision = Precision.auto
     seed: int = 0
     run_dir: str | None = None
+    output: str | None = None
 
     def __post_init__(self) -> None:
         check_range("seed", self.seed, 0, 2**32 - 1)

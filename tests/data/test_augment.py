@@ -19,7 +19,7 @@ def keys(count):
 
 def augment(images, size, colours, pixels=Pixels.raw, **settings):
     settings = AugmentSettings(**settings)
-    preprocessing = Preprocessing.fit(size, settings.crop, pixels, colours)
+    preprocessing = Preprocessing.fit(size, round(size / settings.crop), pixels, colours)
     augmentation = Augmentation(settings, preprocessing, colours.components)
     return np.asarray(jax.jit(augmentation)(images, keys(len(images))))
 
@@ -86,5 +86,5 @@ def test_evaluation_takes_the_centre_in_the_networks_channels():
 
 def test_with_nothing_switched_on_training_sees_what_evaluation_sees():
     images = noise_split(3, shape=(9, 14, 3)).images
-    expected = Preprocessing.fit(20, 1, Pixels.standard, COLOURS)(images)
+    expected = Preprocessing.fit(20, 20, Pixels.standard, COLOURS)(images)
     assert relative_error(augment(images, 20, COLOURS, Pixels.standard), expected) < 1e-6

@@ -2,17 +2,16 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from classicnets.config.compose import compose
-from classicnets.data.dataset import Split
+from classicnets.data.dataset import Dataset, Split
 from classicnets.data.order import example_order
-from classicnets.data.sources import SAMPLE_FOLDER, load_dataset
-from tests.helpers import make_dataset
+from classicnets.data.sources import SAMPLE_FOLDER
+from tests.helpers import make_job
 
 
 def numbered(counts):
     """A data set whose images are their own numbers."""
     labels = np.repeat(np.arange(len(counts)), counts)
-    return make_dataset(Split(np.arange(len(labels)).reshape(-1, 1, 1, 1), labels))
+    return Dataset("made", (), Split(np.arange(len(labels)).reshape(-1, 1, 1, 1), labels))
 
 
 def test_validation_takes_its_share_of_each_class_and_nothing_is_in_both():
@@ -34,7 +33,7 @@ def test_a_class_keeps_its_last_example_and_a_share_of_zero_holds_out_nothing():
 
 
 def test_the_sample_is_balanced_and_small():
-    dataset = load_dataset(compose(["data.validation=0"]).data)
+    dataset = make_job("data.validation=0").dataset
     assert np.bincount(dataset.train.labels).tolist() == [600] * 10
     assert np.bincount(dataset.test.labels).tolist() == [100] * 10
     assert dataset.class_names[dataset.train.labels[0]] == "Ankle boot"

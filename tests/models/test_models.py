@@ -4,7 +4,9 @@ import optax
 import pytest
 
 from classicnets import TrainingWarning, UserError
-from classicnets.data.sources import SAMPLE_FOLDER, read_split
+from classicnets.data.dataset import Split
+from classicnets.data.sources import SAMPLE_FOLDER
+from classicnets.data.sources.idx import read_split
 from classicnets.models.alexnet import Init, alexnet
 from classicnets.models.lenet import lenet
 from classicnets.ops.backends import CPU, LAX
@@ -104,7 +106,7 @@ def test_too_small_an_input_is_refused_before_the_data_is_read(model, size, leas
 
 
 def sample_of(examples):
-    return make_dataset(read_split(SAMPLE_FOLDER, "train").take(slice(examples)))
+    return make_dataset(Split(*read_split(SAMPLE_FOLDER, "train")).take(slice(examples)))
 
 
 @pytest.mark.slow

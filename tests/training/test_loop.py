@@ -26,6 +26,7 @@ def test_a_run_learns_and_its_folder_holds_what_was_scored(capsys):
     assert stored["accuracy"] == result.accuracy > 0.65
     assert stored["validation"]["examples"] == 600
     assert stored["images_per_second"] > 0
+    assert 0 < stored["waiting_for_data"] < 1
 
     config = yaml.safe_load((folder / "config.yaml").read_text(encoding="utf-8"))
     assert (config["format_version"], config["train"]["epochs"]) == (1, 2)
@@ -41,7 +42,7 @@ def test_a_run_learns_and_its_folder_holds_what_was_scored(capsys):
 
     printed = capsys.readouterr().out
     assert printed.count("built-in sample") == 1
-    assert "data=fashion_mnist data.path=DIR" in printed
+    assert "data=fashion_mnist" in printed
 
 
 def test_two_classes_train():

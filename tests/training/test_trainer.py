@@ -9,7 +9,7 @@ import pytest
 from classicnets.layers import Conv, Dense, Dropout, Lrn, MaxPool, Network, Relu
 from classicnets.ops.backends import CPU
 from classicnets.ops.compute import Compute
-from classicnets.training import trainer
+from classicnets.training import feed
 from classicnets.training.devices import positions_in_batch
 from classicnets.training.step import AUGMENT, DROPOUT, example_keys
 from classicnets.training.trainer import Trainer
@@ -69,9 +69,9 @@ def test_a_run_repeats_bit_for_bit_wherever_it_pauses(reference):
 
 def test_steps_that_share_a_dispatch_equal_steps_that_do_not(monkeypatch):
     job = linear_job(RECIPE)
-    assert trainer.steps_per_dispatch(job) > 20
+    assert feed.steps_per_dispatch(job) > 20
     together = weights_after(job)
-    monkeypatch.setattr(trainer, "DISPATCH_STEPS", 1)
+    monkeypatch.setattr(feed, "DISPATCH_STEPS", 1)
     assert relative_error(weights_after(job), together) < 1e-6
 
 
@@ -99,7 +99,7 @@ def test_crops_and_masks_differ_across_examples_devices_and_steps():
     job = make_job("augment=photos parallel.devices=4")
     images = job.devices.deal(np.repeat(job.dataset.train.images[:1], 8, axis=0))
 
-    def draws(seed_and_step, images):
+    def draws(seed_and_step, images, _):
         positions = positions_in_batch(len(images))
         seed, step = seed_and_step
         crops = job.augmentation(images, example_keys(seed, AUGMENT, step, positions))
@@ -108,7 +108,7 @@ def test_crops_and_masks_differ_across_examples_devices_and_steps():
         return jax.lax.all_gather((crops, masks), "device", tiled=True)
 
     draw = job.devices.map(draws)
-    first, again, later, reseeded = (draw(at, images) for at in [(0, 0), (0, 0), (0, 1), (1, 0)])
+    first, again, later, reseeded = (draw(at, images, 0) for at in [(0, 0), (0, 0), (0, 1), (1, 0)])
     assert relative_error(again, first) == 0
     for kind in zip(first, later, reseeded, strict=True):
         assert len(np.unique(np.concatenate(kind), axis=0)) == 24

@@ -5,7 +5,14 @@ from pathlib import Path
 from classicnets.config.overrides import quote
 from classicnets.errors import require
 
-PATH_KEYS = ("data.path", "run_dir", "hydra.sweep.dir")
+PATH_KEYS = (
+    "data.path",
+    "data.labels",
+    "data.label_column",
+    "run_dir",
+    "output",
+    "hydra.sweep.dir",
+)
 MULTIRUN = ("-m", "--multirun")
 
 

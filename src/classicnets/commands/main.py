@@ -12,13 +12,14 @@ from unittest.mock import patch
 import hydra
 from omegaconf import DictConfig
 
-from classicnets.commands import summary, train
+from classicnets.commands import check, summary, train
 from classicnets.commands.arguments import for_hydra
 from classicnets.config.compose import CONFIG_MODULE, CONFIG_NAME, HYDRA_VERSION
 from classicnets.config.mistakes import explained, unknown
 from classicnets.errors import TrainingWarning, UserError, require
+from classicnets.terminal import printable
 
-COMMANDS = {"train": train, "summary": summary}
+COMMANDS = {"train": train, "summary": summary, "check": check}
 INTERRUPTED = 130
 
 
@@ -61,7 +62,7 @@ def _reported(mistakes: list[Exception]) -> Iterator[None]:
     try:
         yield
     except (UserError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(printable(f"error: {error}"), file=sys.stderr)
         mistakes.append(error.with_traceback(None))  # its frames may hold a network's weights
 
 

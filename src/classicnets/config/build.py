@@ -11,17 +11,19 @@ from typing import Any
 from classicnets import models
 from classicnets.config.compose import typed
 from classicnets.config.mistakes import unknown
-from classicnets.data.augment import Augmentation
+from classicnets.data.augment import Augmentation, square_frame, training_frame
 from classicnets.data.colours import Colours
-from classicnets.data.dataset import Dataset
+from classicnets.data.loading import accept_damage, decoding_of, load_dataset
 from classicnets.data.preprocessing import Preprocessing
-from classicnets.data.sources import load_dataset
+from classicnets.data.sources import list_source
+from classicnets.data.sources.listing import Listing
 from classicnets.errors import TrainingWarning, require
 from classicnets.layers.network import Network
 from classicnets.ops.compute import Compute
 from classicnets.settings import ModelSettings, Pixels, ScheduleSettings, Settings
 from classicnets.training.devices import Devices
-from classicnets.training.job import Job
+from classicnets.training.job import Job, check_batch
+from classicnets.training.run_folder import RunFolder
 
 COMMON_KEYS = {field.name for field in dataclasses.fields(ModelSettings)}
 SCHEDULES_BY_KEY = {
@@ -32,20 +34,37 @@ SCHEDULES_BY_KEY = {
 }
 
 
-def build_job(settings: Settings, dataset: Dataset | None = None) -> Job:
-    """The job that `settings` describe, on `dataset` in place of their data if one is given."""
+def build_job(settings: Settings, listing: Listing | None = None) -> Job:
+    """The job that `settings` describe, on `listing` in place of their data if one is given."""
+    require(not settings.output, "train writes to run_dir, and takes no output.")
     _warn_of_idle_settings(settings.schedule)
     devices = Devices.find(settings.parallel.devices)  # first, while JAX can still make CPUs
-    classes = len(dataset.class_names if dataset else settings.data.class_names)
-    model, network = build_model(settings, classes)
-    dataset = dataset or load_dataset(settings.data)
-    dataset.check_labels(model.classes or classes, "Raise model.classes, or leave it unset.")
-    colours = Colours.fit(dataset.train.images, model.channels)
-    pixels = _pixels(model.pixels, settings.model.get("init"))
-    preprocessing = Preprocessing.fit(model.size, settings.augment.crop, pixels, colours)
-    augmentation = Augmentation(settings.augment, preprocessing, colours.components)
+    # Decoding can take an hour, so mistakes in the other settings are looked for first.
+    check_batch(settings.train, devices)
+    RunFolder.check(settings)
+    model, _ = build_model(settings, classes=2)
+    listing = listing or list_source(settings.data)
+    classes = len(listing.class_names)
+    require(classes > 1, f"Training needs two classes; there is only '{listing.class_names[0]}'.")
+    listing.check_labels(
+        model.classes or classes, settings.data.name, "Raise model.classes, or leave it unset."
+    )
+    frames = (
+        f(settings.augment, model.size, model.channels) for f in (training_frame, square_frame)
+    )
+    dataset = accept_damage(load_dataset(listing, settings.data, *frames), settings.data)
+    augmentation = build_augmentation(settings, model, dataset.train.colours(model.channels))
     compute = Compute.for_device(devices.members[0], settings.ops, settings.precision)
-    return Job(settings, network, dataset, augmentation, devices, compute)
+    return Job(settings, build_model(settings, classes)[1], dataset, augmentation, devices, compute)
+
+
+def build_augmentation(settings: Settings, model: ModelSettings, colours: Colours) -> Augmentation:
+    pixels = _pixels(model.pixels, settings.model.get("init"))
+    resize = square_frame(settings.augment, model.size, model.channels).side
+    preprocessing = dataclasses.replace(
+        Preprocessing.fit(model.size, resize, pixels, colours), decoding=decoding_of(settings.data)
+    )
+    return Augmentation(settings.augment, preprocessing, colours.components)
 
 
 def build_model(settings: Settings, classes: int) -> tuple[ModelSettings, Network]:

@@ -1,5 +1,6 @@
 """Random changes to a training batch, made on the device inside the compiled step."""
 
+import math
 from dataclasses import dataclass
 
 import jax
@@ -8,10 +9,28 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Key
 
-from classicnets.data.preprocessing import Images, Inputs, Levels, Preprocessing
+from classicnets.data.photos.decoding import Frame
+from classicnets.data.preprocessing import Images, Inputs, Preprocessing
+from classicnets.data.resampling import Levels, Pairs, resample, warp
 from classicnets.settings import AugmentSettings
 
 Keys = Key[Array, " batch"]
+TRIES = 10
+# For resized crops: at 224 pixels this keeps the usual ImageNet photo, 500 long, as it is.
+WHOLE_SIDE = 2.25
+
+
+def training_frame(settings: AugmentSettings, size: int, channels: int) -> Frame:
+    """What the augmentation needs of a photo."""
+    if settings.scale:
+        return Frame(math.ceil(4 / 3 * settings.scale[1] * size), channels, whole=True)
+    if settings.area:
+        return Frame(math.ceil(WHOLE_SIDE * size), channels, whole=True)
+    return square_frame(settings, size, channels)
+
+
+def square_frame(settings: AugmentSettings, size: int, channels: int) -> Frame:
+    return Frame(round(size / settings.crop), channels)
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,18 +39,62 @@ class Augmentation:
     preprocessing: Preprocessing
     components: Float[np.ndarray, "component channel"]
 
-    def __call__(self, images: Images, keys: Keys) -> Inputs:
+    def __call__(self, images: Images, keys: Keys, extents: Pairs | None = None) -> Inputs:
         """Each example's changes depend on its own key alone."""
-        crop_keys, mirror_keys, colour_keys = jax.vmap(lambda key: jax.random.split(key, 3))(keys).T
-        size = self.preprocessing.size
-        x = self.preprocessing.square(images)
-        x = random_crop(x, crop_keys, size, round(self.settings.shift * size))
-        if self.settings.mirror:
+        settings, size = self.settings, self.preprocessing.size
+        split = jax.vmap(lambda key: jax.random.split(key, 5), out_axes=1)
+        crop_keys, mirror_keys, colour_keys, window_keys, warp_keys = split(keys)
+        if settings.scale or settings.area:
+            extents = (
+                jnp.full((len(images), 2), np.array(images.shape[1:3]))
+                if extents is None
+                else extents
+            )
+            draw = jax.vmap(scaled_window if settings.scale else resized_window, (None, 0, 0))
+            x = resample(images, extents, *draw(settings, jnp.float32(extents), window_keys), size)
+        else:
+            x = self.preprocessing.square(images, extents)
+        if settings.zoom or settings.squeeze or settings.shear:
+            x = warp(x, jax.vmap(distortion, (None, 0))(settings, warp_keys))
+        x = random_crop(x, crop_keys, size, round(settings.shift * size))
+        if settings.mirror:
             x = random_mirror(x, mirror_keys)
         x = self.preprocessing.convert(x)
-        if self.settings.pca:
-            x = pca_jitter(x, colour_keys, self.settings.pca * self.components)
+        if settings.pca:
+            x = pca_jitter(x, colour_keys, settings.pca * self.components)
         return self.preprocessing.normalize(x)
+
+
+def scaled_window(settings: AugmentSettings, extent: Array, key: Array) -> tuple[Array, Array]:
+    """VGG's scale jitter: the corner and sides of a crop from the image at a random scale."""
+    assert settings.scale
+    draws = jax.random.uniform(key, (3,), jnp.float32)
+    sides = jnp.full(2, extent.min() / _between(settings.scale, draws[0]))
+    return draws[1:] * (extent - sides), sides
+
+
+def resized_window(settings: AugmentSettings, extent: Array, key: Array) -> tuple[Array, Array]:
+    """Inception's crop as torchvision draws it: the first of ten that fits, or else the centre."""
+    assert settings.area
+    draws = jax.random.uniform(key, (2, TRIES + 1), jnp.float32)
+    areas = extent.prod() * _between(settings.area, draws[0, :TRIES])
+    aspects = settings.aspect ** _between([-1, 1], draws[1, :TRIES])
+    tries = jnp.sqrt(jnp.stack([areas / aspects, areas * aspects], axis=1))
+    fits = (tries <= extent).all(axis=1)
+    fallback = jnp.minimum(extent, settings.aspect * extent.min())
+    sides = jnp.where(fits.any(), tries[fits.argmax()], fallback)
+    return jnp.where(fits.any(), draws[:, TRIES], 0.5) * (extent - sides), sides
+
+
+def distortion(settings: AugmentSettings, key: Array) -> Float[Array, "2 2"]:
+    """LeNet-5's: scaling, squeezing (one axis grows as the other shrinks) and horizontal shear."""
+    draws = jax.random.uniform(key, (3,), jnp.float32, -1, 1)
+    zoom, squeeze = (1 + settings.zoom) ** draws[0], (1 + settings.squeeze) ** draws[1]
+    return zoom * jnp.array([[squeeze, 0], [settings.shear * draws[2], 1 / squeeze]])
+
+
+def _between(span: list[float], share: Array) -> Array:
+    return span[0] + (span[1] - span[0]) * share
 
 
 def random_crop(images: Levels, keys: Keys, size: int, margin: int = 0) -> Levels:

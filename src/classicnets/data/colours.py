@@ -7,6 +7,7 @@ from jaxtyping import Float, UInt8
 
 LUMA = (0.299, 0.587, 0.114)  # ITU-R BT.601, as in Pillow
 CHUNK_PIXELS = 2**20
+GRID = 48
 
 
 def channel_map(source: int, target: int) -> Float[np.ndarray, "source target"]:
@@ -14,6 +15,17 @@ def channel_map(source: int, target: int) -> Float[np.ndarray, "source target"]:
     if source == target:
         return np.eye(source)
     return np.ones((1, target)) if source == 1 else np.array(LUMA)[:, None]
+
+
+def moments(image: UInt8[np.ndarray, "height width channel"]) -> tuple[np.ndarray, np.ndarray]:
+    """The mean RGB colour and the mean products of its parts, over an even grid of pixels."""
+    step = max(1, min(image.shape[:2]) // GRID)
+    pixels = (
+        image[step // 2 :: step, step // 2 :: step].astype(np.float32).reshape(-1, image.shape[2])
+    )
+    ones = np.ones(len(pixels), np.float32)
+    # Grey broadcasts to RGB as it is.
+    return ones @ pixels / len(pixels), pixels.T @ pixels / len(pixels)
 
 
 @dataclass(frozen=True)
@@ -32,10 +44,12 @@ class Colours:
             chunk = pixels[start : start + CHUNK_PIXELS].T.astype(np.float64, order="C")
             total += chunk.sum(axis=1)
             products += chunk @ chunk.T
-        mean = total / len(pixels)
-        covariance = products / len(pixels) - np.outer(mean, mean)
-        convert = channel_map(pixels.shape[1], channels)
-        return cls(mean @ convert, convert.T @ covariance @ convert)
+        return cls.from_moments(total / len(pixels), products / len(pixels), channels)
+
+    @classmethod
+    def from_moments(cls, mean: np.ndarray, products: np.ndarray, channels: int) -> "Colours":
+        convert = channel_map(len(mean), channels)
+        return cls(mean @ convert, convert.T @ (products - np.outer(mean, mean)) @ convert)
 
     @property
     def std(self) -> Float[np.ndarray, " channel"]:

@@ -1,48 +1,78 @@
 """Labelled images, and their splits."""
 
+import math
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Int, UInt8
 
-from classicnets.errors import UserError
+from classicnets.data.colours import Colours
+from classicnets.data.photos.store import Photos
+
+
+class Batch(NamedTuple):
+    """With `extents`, the images' true heights and widths, each lies in a corner of the canvas.
+
+    An axis that is longer than the canvas was shrunk to it.
+    """
+
+    images: UInt8[Any, "... height width channel"]
+    extents: Int[Any, "... 2"] | None
+    labels: Int[Any, "..."]
 
 
 @dataclass(frozen=True)
 class Split:
-    images: UInt8[np.ndarray, "example height width channel"]
+    images: UInt8[np.ndarray, "example height width channel"] | Photos
     labels: Int[np.ndarray, " example"]
 
     def __len__(self) -> int:
         return len(self.labels)
 
+    @property
+    def bytes_an_image(self) -> int:
+        return math.prod(self.images.shape[1:])
+
+    @property
+    def streams(self) -> bool:
+        return isinstance(self.images, Photos) and not self.images.cache
+
     def take(self, indices: np.ndarray | slice) -> "Split":
         return Split(self.images[indices], self.labels[indices])
+
+    def batch(self, indices: np.ndarray | slice) -> Batch:
+        """The pixels of some examples. `indices` may have any shape."""
+        images, labels = self.images[indices], self.labels[indices]
+        if isinstance(images, np.ndarray):
+            return Batch(images, None, labels)
+        extents = images.entries["extent"].copy() if images.decoder.frame.whole else None
+        return Batch(images.load(), extents, labels)
+
+    def colours(self, channels: int) -> Colours:
+        if isinstance(self.images, np.ndarray):
+            return Colours.fit(self.images, channels)
+        entries = self.images.entries
+        mean, products = (entries[key].mean(axis=0, dtype=float) for key in ("mean", "products"))
+        return Colours.from_moments(mean, products, channels)
 
 
 @dataclass(frozen=True)
 class Dataset:
+    """`notes` tell the user what was left out. `damaged` has a line for each unreadable image."""
+
     name: str
     class_names: tuple[str, ...]
     train: Split
-    test: Split
+    test: Split | None = None
     validation: Split | None = None
-    note: str | None = None
+    notes: tuple[str, ...] = ()
+    damaged: tuple[str, ...] = ()
 
     @property
     def splits(self) -> dict[str, Split]:
         named = {"train": self.train, "validation": self.validation, "test": self.test}
         return {name: split for name, split in named.items() if split is not None}
-
-    def check_labels(self, classes: int, remedy: str) -> None:
-        """Compiled code takes a label that is out of range in silence."""
-        for name, split in self.splits.items():
-            wrong = np.flatnonzero((split.labels < 0) | (split.labels >= classes))
-            if len(wrong):
-                raise UserError(
-                    f"Label {split.labels[wrong[0]]} in the {name} split of {self.name} "
-                    f"is out of range for {classes} classes. {remedy}"
-                )
 
     def hold_out(self, share: float, seed: int) -> "Dataset":
         """Move `share` of each class from training to validation, but never its last example."""

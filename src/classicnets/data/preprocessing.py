@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, Real, UInt8
+from jaxtyping import Array, Float, UInt8
 
 from classicnets.data.colours import Colours, channel_map
+from classicnets.data.photos.decoding import Decoding, Frame, central_square
+from classicnets.data.resampling import Levels, Pairs, resample
 from classicnets.settings import Pixels
 
 Images = UInt8[Array, "batch height width channel"]
-Levels = Real[Array, "batch height width channel"]
 Inputs = Float[Array, "batch size size channel"]
 
 
@@ -23,27 +24,36 @@ class Preprocessing:
     resize: int
     mean: tuple[float, ...]
     scale: tuple[float, ...]
+    decoding: Decoding = Decoding()  # noqa: RUF009
 
     @classmethod
-    def fit(cls, size: int, crop: float, pixels: Pixels, colours: Colours) -> "Preprocessing":
+    def fit(cls, size: int, resize: int, pixels: Pixels, colours: Colours) -> "Preprocessing":
         ones = np.ones_like(colours.mean)
         scale = {Pixels.raw: ones, Pixels.unit: 255 * ones, Pixels.standard: colours.std}[pixels]
-        return cls(size, round(size / crop), tuple(colours.mean.tolist()), tuple(scale.tolist()))
+        return cls(size, resize, tuple(colours.mean.tolist()), tuple(scale.tolist()))
 
     @property
     def shape(self) -> tuple[int, int, int]:
         return self.size, self.size, len(self.mean)
 
-    def __call__(self, images: Images) -> Inputs:
-        """The centre crop, for evaluation and prediction."""
-        return self.normalize(self.convert(centre(self.square(images), self.size)))
+    @property
+    def frame(self) -> Frame:
+        """What the centre crop needs of a photo."""
+        return Frame(self.resize, len(self.mean))
 
-    def square(self, images: Images) -> Levels:
+    def __call__(self, images: Images, extents: Pairs | None = None) -> Inputs:
+        """The centre crop, for evaluation and prediction."""
+        return self.normalize(self.convert(centre(self.square(images, extents), self.size)))
+
+    def square(self, images: Images, extents: Pairs | None = None) -> Levels:
         """The central `resize` x `resize` of the images, once their short side is that long."""
+        if extents is not None:
+            scaled = extents * self.resize // extents.min(axis=1, keepdims=True)
+            corners, step = jnp.round((scaled - self.resize) / 2), extents / scaled
+            return resample(images, extents, corners * step, self.resize * step, self.resize)
         batch, height, width, channels = images.shape
-        short = min(height, width)
-        if short != self.resize:
-            sides = (round(side * self.resize / short) for side in (height, width))
+        if min(height, width) != self.resize:
+            sides, _ = central_square(height, width, self.resize)
             images = jax.image.resize(jnp.float32(images), (batch, *sides, channels), "bilinear")
         return centre(images, self.resize)
 
@@ -61,5 +71,5 @@ class Preprocessing:
 
 
 def centre(images: Levels, size: int) -> Levels:
-    top, left = ((side - size) // 2 for side in images.shape[1:3])
+    top, left = (round((side - size) / 2) for side in images.shape[1:3])
     return images[:, top : top + size, left : left + size]

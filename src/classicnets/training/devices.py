@@ -45,8 +45,14 @@ class Devices:
 
     def replicate(self, tree: Tree) -> Tree:
         """Place a copy on each device, as `map` returns it; otherwise a step is traced twice."""
-        mesh = Mesh(np.array(self.members), (AXIS,))
-        return jax.device_put(tree, NamedSharding(mesh, PartitionSpec()))
+        return jax.device_put(tree, self._sharding())
+
+    def place(self, dealt: Tree) -> Tree:
+        """Send each device its part of arrays that `deal` has cut up."""
+        return jax.device_put(dealt, self._sharding(AXIS))
+
+    def _sharding(self, *axes: str) -> NamedSharding:
+        return NamedSharding(Mesh(np.array(self.members), (AXIS,)), PartitionSpec(*axes))
 
     def deal(self, batch: np.ndarray, axis: int = 0) -> np.ndarray:
         """Cut the examples along `axis` into equal runs, one a device, on a new first axis."""
@@ -54,11 +60,14 @@ class Devices:
         return np.moveaxis(batch.reshape(shape), axis, 0)
 
     def map(self, function: Callable[..., Any], donate: bool = False) -> Any:
-        """Compile `function(replicated, dealt)`, whose results must agree on every device."""
+        """Compile `function(state, dealt, constant)`, whose results must agree on every device.
+
+        The state, which may be donated, and the constant are replicated.
+        """
         return jax.pmap(
             function,
             AXIS,
-            in_axes=(None, 0),
+            in_axes=(None, 0, None),
             out_axes=None,
             devices=self.members,
             donate_argnums=(0,) if donate else (),

@@ -9,7 +9,7 @@ import numpy as np
 import optax
 from jaxtyping import Array
 
-from classicnets.data.dataset import Split
+from classicnets.data.dataset import Batch, Split
 from classicnets.data.preprocessing import Preprocessing
 from classicnets.layers.network import Network, Params
 from classicnets.ops.compute import Compute
@@ -41,8 +41,8 @@ class Evaluator:
         totals, running = np.zeros(4), np.zeros(4)
         for start in range(0, len(split), self._batch_size):
             positions = self._devices.deal(np.arange(start, start + self._batch_size))
-            batch = split.take(np.minimum(positions, len(split) - 1))
-            sums = self._sums(params, (batch.images, batch.labels, positions < len(split)))
+            batch = split.batch(np.minimum(positions, len(split) - 1))
+            sums = self._sums(params, (batch, positions), np.int32(len(split)))
             # Reading the batch before keeps the devices busy, with no more than two in flight.
             totals += np.asarray(running)
             running = sums
@@ -55,10 +55,12 @@ def _sums(
     preprocessing: Preprocessing,
     compute: Compute,
     params: Params,
-    batch: tuple[Array, Array, Array],
+    dealt: tuple[Batch, Array],
+    count: Array,
 ) -> Array:
-    images, labels, real = batch
-    logits = network.apply(params, preprocessing(images), compute)
+    (images, extents, labels), positions = dealt
+    real = positions < count
+    logits = network.apply(params, preprocessing(images, extents), compute)
     hits = jax.lax.top_k(logits, min(5, logits.shape[1]))[1] == labels[:, None]
     loss = optax.softmax_cross_entropy_with_integer_labels(logits, labels)
     scores = jnp.stack([hits[:, 0], hits.any(axis=1), loss, real])

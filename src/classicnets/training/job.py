@@ -10,7 +10,7 @@ from classicnets.data.preprocessing import Preprocessing
 from classicnets.errors import require
 from classicnets.layers.network import Network, Row
 from classicnets.ops.compute import Compute
-from classicnets.settings import MAX_STEPS, ScheduleKind, Settings
+from classicnets.settings import MAX_STEPS, ScheduleKind, Settings, TrainSettings
 from classicnets.training.devices import Devices
 from classicnets.training.schedules import Schedule
 
@@ -25,19 +25,14 @@ class Job:
     compute: Compute
 
     def __post_init__(self) -> None:
-        train = self.settings.train
-        parts = len(self.devices) * train.accumulate
-        over = f"{len(self.devices)} device(s)"
-        over += f" x train.accumulate={train.accumulate}" if train.accumulate > 1 else ""
-        require(
-            train.batch_size % parts == 0,
-            f"train.batch_size={train.batch_size} cannot be split evenly over {over}. "
-            f"Use a multiple of {parts}, such as {-(-train.batch_size // parts) * parts}.",
-        )
         require(
             self.dataset.validation or self.settings.schedule.kind is not ScheduleKind.plateau,
             "schedule=plateau watches the validation split, and there is none. "
             "Raise data.validation, or choose another schedule.",
+        )
+        require(
+            self.dataset.validation or self.dataset.test,
+            "There are no validation or test images to score. Raise data.validation.",
         )
         require(self.steps <= MAX_STEPS, f"A run can take at most {MAX_STEPS:,} steps.")
 
@@ -68,3 +63,14 @@ class Job:
         """The data's names, and numbers for any outputs beyond them."""
         (classes,), names = self.rows[-1].output, self.dataset.class_names
         return (*names[:classes], *map(str, range(len(names), classes)))
+
+
+def check_batch(train: TrainSettings, devices: Devices) -> None:
+    parts = len(devices) * train.accumulate
+    over = f"{len(devices)} device(s)"
+    over += f" x train.accumulate={train.accumulate}" if train.accumulate > 1 else ""
+    require(
+        train.batch_size % parts == 0,
+        f"train.batch_size={train.batch_size} cannot be split evenly over {over}. "
+        f"Use a multiple of {parts}, such as {-(-train.batch_size // parts) * parts}.",
+    )

@@ -29,6 +29,8 @@ class Result(Scores):
     steps: int
     resumed_from: int
     images_per_second: float
+    waiting_for_data: float
+    skipped_images: int
     validation: Scores | None
     run_dir: Path
 
@@ -38,8 +40,8 @@ def run(job: Job) -> Result:
     with Progress(job.steps) as progress:
         for topic, line in (describe_job(job) | {"folder": folder.path}).items():
             progress.say(f"{topic:8} {line}")
-        if job.dataset.note:
-            progress.say(job.dataset.note)
+        for note in job.dataset.notes:
+            progress.say(note)
         with explained_lack_of_memory():
             return Loop(job, folder, progress).run()
 
@@ -64,23 +66,31 @@ class Loop:
             if job.dataset.validation:
                 validation = self.score("validation", job.dataset.validation)
                 trainer.observe(1 - validation.accuracy)
-        test = self.score("test", job.dataset.test)
+        if job.dataset.test:
+            split, scores = "test", self.score("test", job.dataset.test)
+        else:
+            assert validation
+            split, scores = "validation", validation
+            self.progress.say("There is no test split, so the result is the validation score.")
         params = jax.device_get(trainer.state.params)
         self.folder.save_weights(
             Classifier(job.network, params, job.preprocessing, job.class_names)
         )
         result = Result(
-            **asdict(test),
-            split="test",
+            **asdict(scores),
+            split=split,
             steps=trainer.step,
             resumed_from=0,
             images_per_second=trainer.images_per_second,
+            waiting_for_data=trainer.seconds_waiting / trainer.seconds,
+            skipped_images=len(job.dataset.damaged),
             validation=validation,
             run_dir=self.folder.path,
         )
         self.folder.save_result({k: v for k, v in asdict(result).items() if k != "run_dir"})
         self.progress.say(
-            f"Trained at {result.images_per_second:,.0f} images/s. Saved in {self.folder.path}"
+            f"Trained at {result.images_per_second:,.0f} images/s, waiting for data "
+            f"{result.waiting_for_data:.1%} of the time. Saved in {self.folder.path}"
         )
         return result
 

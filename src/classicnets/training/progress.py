@@ -8,12 +8,14 @@ from rich.console import Console
 from rich.progress import BarColumn, TextColumn
 from rich.progress import Progress as Bar
 
+from classicnets.terminal import plain_console, printable
+
 SECONDS_BETWEEN_LINES = 15
 
 
 class Progress:
     def __init__(self, steps: int, console: Console | None = None) -> None:
-        self._console = console or Console(markup=False, emoji=False, highlight=False)
+        self._console = console or plain_console()
         self._steps = steps
         self._bar = Bar(
             BarColumn(bar_width=20),
@@ -35,7 +37,7 @@ class Progress:
             self._bar.stop()
 
     def say(self, line: str) -> None:
-        self._console.print(line, soft_wrap=True)
+        self._console.print(printable(line), soft_wrap=True)
 
     def start_clock(self) -> None:
         self._started = time.monotonic()

@@ -33,7 +33,10 @@ def describe_scores(scores: Scores) -> str:
 def _describe_augmentation(job: Job) -> str:
     augment = job.settings.augment
     used = {
-        "crops": augment.crop < 1,
+        "crops": augment.crop < 1 and not (augment.scale or augment.area),
+        "scale jitter": augment.scale,
+        "resized crops": augment.area,
+        "distortions": augment.zoom or augment.squeeze or augment.shear,
         "shifts": augment.shift,
         "mirrors": augment.mirror,
         "PCA jitter": augment.pca,

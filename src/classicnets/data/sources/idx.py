@@ -8,14 +8,25 @@ from pathlib import Path
 
 import numpy as np
 
-from classicnets.data.dataset import Split
+from classicnets.data.sources.listing import Labelled, Listing
 from classicnets.errors import UserError, require
+from classicnets.settings import DataSettings
 
 UNSIGNED_BYTES = b"\0\0\x08"
 MAX_BYTES = 2**33
 
 
-def read_split(folder: Path, prefix: str) -> Split:
+def read(folder: Path, settings: DataSettings) -> Listing:
+    require(folder.is_dir(), f"data.path must be the folder of the IDX files; {folder} is a file.")
+    # torchvision keeps them in ROOT/MNIST/raw or ROOT/FashionMNIST/raw.
+    name = settings.name.replace("_", "")
+    inner = [path for path in folder.glob("*/raw") if path.parent.name.lower() == name]
+    folder = next(filter(Path.is_dir, [*inner, folder / "raw"]), folder)
+    splits = {"train": read_split(folder, "train"), "test": read_split(folder, "t10k")}
+    return Listing.numbered(splits, settings.class_names, folder)
+
+
+def read_split(folder: Path, prefix: str) -> Labelled:
     """Read the images and labels whose file names start with `prefix`."""
     image_file = _find(folder, f"{prefix}-images-idx3-ubyte")
     label_file = _find(folder, f"{prefix}-labels-idx1-ubyte")
@@ -25,7 +36,7 @@ def read_split(folder: Path, prefix: str) -> Split:
         f"{image_file} has {len(images):,} images, but {label_file.name} has "
         f"{len(labels):,} labels. Use the files of one data set.",
     )
-    return Split(images[..., None], labels.astype(np.int32))
+    return Labelled(images[..., None], labels.astype(np.int32))
 
 
 def read_idx(path: Path, dimensions: int) -> np.ndarray:

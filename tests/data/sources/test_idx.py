@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from classicnets import UserError
-from classicnets.data.idx import read_idx, read_split
-from tests.helpers import idx_bytes, noise_split, write_idx_folder
+from classicnets.data.sources.idx import read_idx, read_split
+from tests.helpers import idx_bytes, listed, noise_split, write_idx_folder
 
 SPLIT = noise_split(12, shape=(5, 4, 1))
 IMAGES = idx_bytes(SPLIT.images[..., 0])
@@ -63,6 +63,14 @@ def test_other_content_is_refused(content, message):
     Path("file").write_bytes(content)
     with pytest.raises(UserError, match=message):
         read_idx(Path("file"), 3)
+
+
+@pytest.mark.parametrize(("data", "count"), [("mnist", 12), ("fashion_mnist", 10)])
+def test_torchvisions_root_may_hold_several_sets(tmp_path, data, count):
+    write_idx_folder(tmp_path / "MNIST/raw", SPLIT)
+    write_idx_folder(tmp_path / "FashionMNIST/raw", SPLIT.take(slice(10)))
+    assert len(listed(f"data={data} data.path=.").splits["test"].labels) == count
+    assert len(listed(f"data={data} data.path=MNIST").splits["test"].labels) == 12
 
 
 def test_images_and_labels_must_be_equally_many(tmp_path):

@@ -1,0 +1,68 @@
+"""Getting the training examples to the devices ahead of the steps that need them."""
+
+import contextlib
+from collections.abc import Generator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from classicnets.data.dataset import Batch, Split
+from classicnets.data.order import example_order
+from classicnets.training.job import Job
+
+RESIDENT_BYTES = 2**29
+STACKS_AHEAD = 2
+
+# A dispatch costs about a millisecond, so cheap steps share one, up to these bounds.
+DISPATCH_MULTIPLY_ADDS = 2**32
+DISPATCH_BYTES = 2**24
+DISPATCH_STEPS = 256
+
+
+class Feed:
+    """Stacks of `height` batches, dealt to the devices.
+
+    A small set is `resident` on each device, and its stacks hold only the examples' numbers.
+    """
+
+    def __init__(self, job: Job) -> None:
+        self.job, self.height = job, steps_per_dispatch(job)
+        train = job.dataset.train
+        self.resident: Batch | None = None
+        if len(train) * train.bytes_an_image <= RESIDENT_BYTES and not train.streams:
+            self.resident = job.devices.replicate(train.batch(slice(None)))
+        shape = len(job.devices), self.height, job.settings.train.batch_size
+        self._numbers = partial(_numbers, len(train), job.settings.seed, shape)
+
+    def stacks(self, start: int, stop: int) -> Generator[Any, None, None]:
+        """Those for the steps from `start` to `stop`. The last is filled up with later batches."""
+        starts, place = range(start, stop, self.height), self.job.devices.place
+        if self.resident is not None:
+            yield from map(place, map(self._numbers, starts))
+            return
+        import grain  # which takes a while
+
+        train, processes = self.job.dataset.train, self.job.settings.data.processes
+        numbers = grain.MapDataset.range(start, stop, self.height).map(self._numbers)
+        stacks = numbers.map(partial(Split.batch, train)).to_iter_dataset(grain.ReadOptions(0, 0))
+        if train.streams and processes:
+            stacks = stacks.mp_prefetch(grain.MultiprocessingOptions(processes))
+        ahead = grain.experimental.ThreadPrefetchIterDataset(
+            stacks.map(place), prefetch_buffer_size=STACKS_AHEAD
+        )
+        with contextlib.closing(iter(ahead)) as iterator:
+            yield from iterator
+
+
+def _numbers(examples: int, seed: int, shape: tuple[int, int, int], step: int) -> np.ndarray:
+    devices, height, size = shape
+    order = example_order(examples, seed, step * size, (step + height) * size)
+    return np.int32(order).reshape(height, devices, -1).swapaxes(0, 1)
+
+
+def steps_per_dispatch(job: Job) -> int:
+    size = job.settings.train.batch_size
+    by_work = DISPATCH_MULTIPLY_ADDS // (size * sum(row.multiply_adds for row in job.rows))
+    by_memory = DISPATCH_BYTES // (size * job.dataset.train.bytes_an_image)
+    return int(max(1, min(by_work, by_memory, DISPATCH_STEPS)))
