@@ -44,13 +44,13 @@ def ours(augment: str, batch_size: int) -> dict[str, Work]:
         return jobs[0].augmentation(images, jax.random.split(key, batch_size), extents)
 
     def epoch() -> None:
-        for stack in feed.Feed(jobs[-1]).stacks(0, jobs[-1].steps):
+        for stack in feed.Feed(jobs[0]).stacks(0, jobs[0].steps):
             augmented(stack, jax.random.key(0)).block_until_ready()
 
     def first_pass() -> None:
         shutil.rmtree("cache", ignore_errors=True)
         with contextlib.redirect_stdout(io.StringIO()):
-            jobs.append(build_job(settings))
+            jobs[:] = [build_job(settings)]
         epoch()
 
     feed.DISPATCH_STEPS = 1
@@ -120,19 +120,19 @@ def main() -> None:
     }
     with scratch_folder():
         megabytes = lay_out(options.folder, options.count, options.large)
-        seconds, _ = race(contenders, options.rounds)
+        peers, _ = race(contenders, options.rounds)
 
-    own = seconds.pop(OURS)
-    rows = {f"DataLoader with {name}": times["epoch"] for name, times in seconds.items()}
-    fastest = min(rows.values(), key=statistics.median)
-    print(f"{options.count:,} photos of {megabytes:.2f} MB, augment={options.augment}\n")
-    print(
-        "| Contender | Images a second | Fastest peer's time / its: median (range) |\n|---|---|---|"
-    )
-    for name, times in (rows | {f"ours, {piece}": times for piece, times in own.items()}).items():
-        print(
-            f"| {name} | {options.count / statistics.median(times):,.0f} | {ratio(fastest, times)} |"
-        )
+    def speed(times: list[float]) -> str:
+        return f"{options.count / statistics.median(times):,.0f}"
+
+    own = peers.pop(OURS)
+    print(f"{options.count:,} photos of {megabytes:.2f} MB, augment={options.augment}")
+    print("Our images a second:", "; ".join(f"{piece} {speed(own[piece])}" for piece in own), "\n")
+    print("| Peer | Images a second | Its time / our first pass | / ours from the cache |")
+    print("|---|---|---|---|")
+    for name, times in peers.items():
+        ratios = " | ".join(ratio(times["epoch"], own[piece]) for piece in own)
+        print(f"| DataLoader with {name} | {speed(times['epoch'])} | {ratios} |")
 
 
 if __name__ == "__main__":

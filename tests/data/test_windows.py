@@ -32,7 +32,7 @@ def test_a_window_is_resized_as_pillow_does_whatever_lies_beside_the_image(exten
     image = Image.fromarray(canvas[0, : extent[0], : extent[1]])
     expected = image.resize((8, 8), Image.Resampling.BILINEAR, (*corner[::-1], *end[::-1]))
     result = RESAMPLE(canvas, np.array([extent]), corner[None], (end - corner)[None], 8)
-    assert abs(result[0] - np.asarray(expected)).max() < 1.1
+    assert abs(result[0] - np.asarray(expected, float)).max() < 1.1
 
 
 def test_an_axis_that_was_shrunk_to_the_canvas_gets_its_shape_back():
@@ -40,7 +40,7 @@ def test_an_axis_that_was_shrunk_to_the_canvas_gets_its_shape_back():
     canvas = np.asarray(image.resize((80, 60), Image.Resampling.BILINEAR))[None]
     result = resample(canvas, *np.array([[[60, 200]], [[10, 120]], [[40, 40]]]), 16)
     expected = image.resize((16, 16), Image.Resampling.BILINEAR, (120, 10, 160, 50))
-    assert abs(result[0] - np.asarray(expected)).mean() < 0.6
+    assert abs(result[0] - np.asarray(expected, float)).mean() < 0.6
 
 
 def test_scale_jitter_draws_the_short_side_evenly_and_crops_anywhere():

@@ -93,7 +93,7 @@ def test_a_held_out_whole_image_is_scored_on_its_central_square():
     inputs = []
     for each in (whole, square):
         images, extents, _ = each.dataset.validation.batch(slice(None))
-        inputs.append(each.preprocessing.square(images, extents))
+        inputs.append(np.float32(each.preprocessing.square(images, extents)))
     assert abs(inputs[0] - inputs[1]).max() < 1.1
 
 

@@ -1,8 +1,13 @@
 """Cutting a window of any size out of each image, and distorting it, on the device."""
 
+import math
+from functools import partial
+
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, Real
+from jaxtyping import Array, Float, Int, Real
+
+from classicnets.ops.cpu.fusion import transpose, unfused
 
 Levels = Real[Array, "batch height width channel"]
 Pairs = Real[Array, "batch 2"]
@@ -10,28 +15,43 @@ Pairs = Real[Array, "batch 2"]
 
 
 def resample(images: Levels, extents: Pairs, corners: Pairs, lengths: Pairs, size: int) -> Levels:
-    """Each image's window, resized to `size` x `size` with Pillow's antialiased bilinear filter."""
-    rows, columns = (
-        _weights(images.shape[1 + axis], extents[:, axis], corners[:, axis], lengths[:, axis], size)
-        for axis in (0, 1)
+    """Each image's window, resized to `size` x `size` with Pillow's antialiased bilinear filter.
+
+    As in Pillow, the result is rounded to bytes after each axis.
+    """
+    batch, _, _, channels = images.shape
+    x = images
+    for axis in (0, 1):
+        # Mixing whole rows vectorises. The transpose brings the next axis to the front.
+        canvas = images.shape[1 + axis]
+        window = (jnp.float32(pairs[:, axis]) for pairs in (extents, corners, lengths))
+        rows, weights = unfused(partial(_taps, canvas, size), *window)
+        x = transpose(unfused(_mix, x.reshape(batch * canvas, -1), rows, weights), (0, 2, 1))
+    return transpose(x.reshape(batch, channels, size * size), (0, 2, 1)).reshape(
+        batch, size, size, channels
     )
-    batch, height, width, channels = images.shape
-    x = rows @ images.reshape(batch, height, -1).astype(jnp.float32)
-    x = x.reshape(batch, size, width, channels).transpose(0, 2, 1, 3)
-    x = columns @ x.reshape(batch, width, -1)
-    return x.reshape(batch, size, size, channels).transpose(0, 2, 1, 3)
 
 
-def _weights(
-    canvas: int, extents: Array, starts: Array, lengths: Array, size: int
-) -> Float[Array, "batch size canvas"]:
-    extents, starts, lengths = (jnp.float32(x)[:, None, None] for x in (extents, starts, lengths))
+def _taps(
+    canvas: int, size: int, *window: Float[Array, " batch"]
+) -> tuple[Int[Array, "tap batch size"], Float[Array, "tap batch size"]]:
+    """The rows that make up each new row, counted through the whole batch, and their weights."""
+    extents, starts, lengths = (x[:, None] for x in window)
     kept = jnp.minimum(extents, canvas)
     step = lengths / size * kept / extents
-    outputs, inputs = (jnp.arange(count, dtype=jnp.float32) + 0.5 for count in (size, canvas))
-    centres = starts * kept / extents + outputs[:, None] * step
-    weights = jax.nn.relu(1 - abs(inputs - centres) / jnp.maximum(step, 1)) * (inputs < kept)
-    return weights / weights.sum(axis=2, keepdims=True)
+    centres = starts * kept / extents + (jnp.arange(size, dtype=jnp.float32) + 0.5) * step
+    reach = jnp.maximum(step, 1)
+    taps = jnp.arange(math.ceil(2 * max(1, canvas / size)), dtype=jnp.float32)[:, None, None]
+    rows = jnp.floor(centres - reach + 0.5) + taps
+    weights = jax.nn.relu(1 - abs(rows + 0.5 - centres) / reach) * ((rows >= 0) & (rows < kept))
+    firsts = canvas * jnp.arange(len(extents))[:, None]
+    return firsts + jnp.int32(rows).clip(0, canvas - 1), weights / weights.sum(axis=0)
+
+
+def _mix(x: Array, rows: Array, weights: Array) -> Array:
+    taken = (x.at[tap].get(mode="promise_in_bounds") for tap in rows)
+    mixed = sum(part * weight[..., None] for part, weight in zip(taken, weights, strict=True))
+    return jnp.uint8(mixed + 0.5)
 
 
 def warp(images: Levels, matrices: Float[Array, "batch 2 2"]) -> Levels:

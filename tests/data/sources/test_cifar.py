@@ -98,7 +98,7 @@ class MakesAFolder:
 )
 def test_anything_else_is_refused_by_name_and_not_run(form, name, content, message):
     write_files(".", FORMS[f"cifar-10-{form}"] | {name: content})
-    with pytest.raises(UserError, match=f"^data_batch_2 .*{message}"):
+    with pytest.raises(UserError, match=f"^data_batch_2.*{message}"):
         listed("data=cifar10 data.path=.")
     assert not Path("made").exists()
 

@@ -41,7 +41,9 @@ class Cache:
             return None
 
     @classmethod
-    def write(cls, path: Path, images: Iterable[tuple[np.ndarray, bytes]], count: int) -> None:
+    def write(
+        cls, path: Path, images: Iterable[tuple[np.ndarray, bytes | memoryview]], count: int
+    ) -> None:
         """Store `count` images, each as its entry and its pixels."""
         index = np.zeros(count, ENTRY)
         with whole_or_absent(path) as partial, open(partial, "wb") as file:

@@ -116,7 +116,7 @@ def _decode(file: IO[bytes], frame: Frame, decoding: Decoding) -> Picture:
     if frame.channels == 1:
         image = image.convert("L")
     image = _fit(image, box, height, width, frame)
-    pixels = np.asarray(image.convert("RGB") if frame.channels == 3 else image)
+    pixels = np.asarray(image.convert("RGB") if (image.mode, frame.channels) == ("L", 3) else image)
     return Picture(pixels.reshape(image.height, image.width, -1), (height, width))
 
 

@@ -115,12 +115,12 @@ def _rebuild(
 
 def _images(
     decoder: Decoder, stamps: np.ndarray, old: Cache | None, stream: bool
-) -> Iterator[tuple[np.ndarray, bytes]]:
+) -> Iterator[tuple[np.ndarray, bytes | memoryview]]:
     """Each image's entry and pixels. What the old cache has is copied, not decoded again."""
     frame = decoder.frame
     old_rows = _unchanged(old, stamps, frame)
 
-    def image(number: int) -> tuple[np.ndarray, bytes]:
+    def image(number: int) -> tuple[np.ndarray, bytes | memoryview]:
         if old and (row := old_rows[number]) >= 0:
             if number % IMAGES_BETWEEN_RELEASES == 0:
                 old.release()
@@ -133,7 +133,7 @@ def _images(
             return entry, b""
         entry["kept"] = pixels.shape[:2]
         entry["mean"], entry["products"] = moments(pixels)
-        return entry, b"" if stream else pixels.tobytes()
+        return entry, b"" if stream else pixels.data
 
     return in_parallel(image, range(len(stamps)))
 
