@@ -8,6 +8,7 @@ defaults:
   - model: alexnet
   - data: sample
   - optional pairing: ${model}_${data}
+  - finetune: none
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
   - _self_

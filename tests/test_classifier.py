@@ -66,7 +66,7 @@ def test_an_unfinished_run_has_no_weights(tmp_path):
         classicnets.load(tmp_path)
 
 
-@pytest.mark.parametrize("images", [np.zeros((1, 4, 4, 1)), np.zeros((4, 4, 3), np.uint8)])
+@pytest.mark.parametrize("images", [np.zeros((1, 4, 4, 1)), np.zeros((2, 3, 4, 4), np.uint8)])
 def test_images_of_another_type_or_shape_are_refused(images):
     with pytest.raises(UserError, match="uint8 array of shape"):
         classicnets.load(STORED).probabilities(images)

@@ -1,5 +1,6 @@
 # @package _global_
 model:
+  name: lenet
   family: lenet
   size: 28
   channels: 1

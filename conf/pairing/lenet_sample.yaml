@@ -1,4 +1,4 @@
 # @package _global_
-# The sample's length is set for large networks. LeNet needs more epochs, and takes seconds.
+# The sample's length is set for large networks. Small ones need more epochs, and take seconds.
 train:
   epochs: 20

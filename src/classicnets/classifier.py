@@ -3,62 +3,118 @@
 import functools
 import json
 import os
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+import flax.linen as nn
 import jax
 import numpy as np
 import safetensors.numpy
-from flax.traverse_util import flatten_dict, unflatten_dict
-from jaxtyping import Array, Float, UInt8
+from jaxtyping import Float
 
+from classicnets.data.imagenet_classes import imagenet_names
 from classicnets.data.photos.decoding import Decoding
-from classicnets.data.preprocessing import Images, Preprocessing
-from classicnets.errors import UserError, require
+from classicnets.data.preprocessing import Preprocessing
+from classicnets.data.sources.listing import number_classes
+from classicnets.errors import UserError, require, unknown
+from classicnets.inference.inputs import Inputs, gather
+from classicnets.inference.prediction import OnDamage, Prediction, score_inputs
+from classicnets.inference.protocols import Method, Scorer
 from classicnets.layers.network import Network, Params
 from classicnets.layers.table import from_table, to_table
 from classicnets.ops.compute import Compute
+from classicnets.settings import Protocol
 
 FORMAT_VERSION = 1
 WEIGHTS_FILE = "weights.safetensors"
-BATCH_SIZE = 32
+
+
+class Predictor:
+    """What one classifier and an ensemble of them both can do.
+
+    `images` may be files, folders, patterns, Pillow images and uint8 arrays, alone or in a list.
+    """
+
+    class_names: tuple[str, ...]
+
+    def scorers(self, method: Method, compute: Compute | None = None) -> list[Scorer]:
+        raise NotImplementedError
+
+    def probabilities(
+        self, images: Inputs, protocol: str = "centre", scales: Sequence[int] = ()
+    ) -> Float[np.ndarray, "image classes"]:
+        scored = score_inputs(self.scorers(_method(protocol, scales)), gather(images), None)
+        return np.exp([logs for _, logs in scored])
+
+    def predict(
+        self, images: Inputs, top: int = 5, protocol: str = "centre", scales: Sequence[int] = ()
+    ) -> list[Prediction]:
+        return list(self.stream(images, top, self.scorers(_method(protocol, scales))))
+
+    def stream(
+        self,
+        images: Inputs,
+        top: int = 5,
+        scorers: Sequence[Scorer] = (),
+        on_damage: OnDamage = None,
+    ) -> Iterator[Prediction]:
+        """Predictions as they come. Given `on_damage`, files that cannot be read go to it."""
+        require(top >= 1, f"top must be at least 1, not {top}.")
+        scored = score_inputs(scorers or self.scorers(Method()), gather(images), on_damage)
+        return (Prediction.of(name, logs, self.class_names, top) for name, logs in scored)
+
+    def class_numbers(self, names: Iterable[str]) -> dict[str, int]:
+        """The output for each of `names` that has one. A WordNet id counts as its ImageNet name."""
+        names, english = list(names), imagenet_names()
+        named = number_classes(
+            (english.get(n, n) for n in names), [english.get(n, n) for n in self.class_names]
+        )
+        return {name: named[key] for name in names if (key := english.get(name, name)) in named}
 
 
 @dataclass(frozen=True, eq=False)
-class Classifier:
-    network: Network
-    params: Params
-    preprocessing: Preprocessing
-    class_names: tuple[str, ...]
+class Ensemble(Predictor):
+    """Averages its members' probabilities. Each sees the images in its own way."""
 
-    def probabilities(
-        self, images: UInt8[np.ndarray, "image height width channel"]
-    ) -> Float[np.ndarray, "image classes"]:
-        """The softmax for each of a stack of grey or RGB images, which may be of any one size."""
-        images = np.asarray(images)
+    members: Sequence["Classifier"]
+    class_names: tuple[str, ...] = field(init=False)
+
+    def __post_init__(self) -> None:
+        first, *others = self.members
+        object.__setattr__(self, "class_names", first.class_names)
         require(
-            images.dtype == np.uint8 and images.shape[3:] in [(1,), (3,)] and images.size,
-            "Images must be a uint8 array of shape (images, height, width, 1 or 3), "
-            f"not {images.dtype} of shape {images.shape}.",
+            all(first.has_classes(other.class_names) for other in others),
+            "The networks of an ensemble must have the same classes, in the same order.",
         )
-        size = min(len(images), BATCH_SIZE)
-        # The last batch is filled up from the start, so that one compiled shape serves.
-        batches = (
-            images.take(range(start, start + size), axis=0, mode="wrap")
-            for start in range(0, len(images), size)
-        )
-        return np.concatenate([self._softmax(batch) for batch in batches])[: len(images)]
+
+    def scorers(self, method: Method, compute: Compute | None = None) -> list[Scorer]:
+        return [scorer for member in self.members for scorer in member.scorers(method, compute)]
+
+
+@dataclass(frozen=True, eq=False)
+class Classifier(Predictor):
+    network: Network
+    params: Params = field(repr=False)
+    preprocessing: Preprocessing
+    class_names: tuple[str, ...] = field(repr=False)
+    _scorers: dict[tuple[Method, Compute], Scorer] = field(
+        default_factory=dict, init=False, repr=False
+    )
+
+    def scorers(self, method: Method, compute: Compute | None = None) -> list[Scorer]:
+        key = method, compute or Compute.for_device(jax.local_devices()[0])
+        if key not in self._scorers:
+            self._scorers[key] = Scorer(self.network, self._on_device, self.preprocessing, *key)
+        return [self._scorers[key]]
+
+    def has_classes(self, names: Sequence[str]) -> bool:
+        numbers = self.class_numbers(names)
+        return [numbers.get(name) for name in names] == list(range(len(self.class_names)))
 
     @functools.cached_property
-    def _softmax(self) -> Callable[[np.ndarray], Array]:
-        compute = Compute.for_device(jax.local_devices()[0])
-
-        @jax.jit
-        def softmax(params: Params, images: Images) -> Array:
-            return jax.nn.softmax(self.network.apply(params, self.preprocessing(images), compute))
-
-        return functools.partial(softmax, jax.device_put(self.params))
+    def _on_device(self) -> Params:
+        return jax.device_put(self.params)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         description = {
@@ -67,43 +123,40 @@ class Classifier:
             "preprocessing": asdict(self.preprocessing),
             "class_names": self.class_names,
         }
-        arrays = flatten_dict(jax.tree.map(np.ascontiguousarray, self.params), sep="/")
+        arrays = {key: np.asarray(array, order="C") for key, array in _by_key(self.params).items()}
         metadata = {key: json.dumps(value) for key, value in description.items()}
         Path(path).write_bytes(safetensors.numpy.save(arrays, metadata))
 
     @classmethod
-    def load(cls, weights: str | os.PathLike[str]) -> "Classifier":
-        """Open a weights file, or the one in a run folder."""
-        path = Path(weights).expanduser()
-        path = path / WEIGHTS_FILE if path.is_dir() else path
-        require(path.is_file(), f"{path} does not exist. Name a finished run or a weights file.")
-        try:
-            return cls._read(path)
-        except (UserError, safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
-            raise UserError(f"Cannot open {path}: {error}.") from None
-
-    @classmethod
-    def _read(cls, path: Path) -> "Classifier":
+    def read(cls, path: Path, modules: Mapping[str, nn.Module] | None = None) -> "Classifier":
+        """Open a weights file of ours."""
         with safetensors.safe_open(path, "numpy") as file:
-            metadata = file.metadata() or {}
-            require("format_version" in metadata, "classicnets did not write it")
+            metadata = file.metadata()
             require(
                 metadata["format_version"] == str(FORMAT_VERSION),
                 f"its format, version {metadata['format_version']}, needs a newer classicnets",
             )
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        network = from_table(json.loads(metadata["layers"]))
+        network = from_table(json.loads(metadata["layers"]), modules)
         steps = json.loads(metadata["preprocessing"])
+        colours = tuple(steps["mean"]), tuple(steps["scale"])
         preprocessing = Preprocessing(
-            steps["size"],
-            steps["resize"],
-            tuple(steps["mean"]),
-            tuple(steps["scale"]),
-            Decoding(**steps.get("decoding", {})),
+            steps["size"], steps["resize"], *colours, Decoding(**steps["decoding"])
         )
-        expected = flatten_dict(network.param_shapes(preprocessing.shape), sep="/")
-        for name, array in expected.items():
-            fits = name in arrays and arrays[name].shape == array.shape
-            require(fits, f"its layer table needs an array {name} of shape {array.shape}")
-        names = tuple(json.loads(metadata["class_names"]))
-        return cls(network, unflatten_dict(arrays, sep="/"), preprocessing, names)
+        wanted = network.param_shapes(preprocessing.shape)
+        for key, array in _by_key(wanted).items():
+            if key not in arrays or arrays[key].shape != array.shape:
+                raise UserError(f"its layer table needs an array {key} of shape {array.shape}")
+        params = {
+            name: {role: arrays[f"{name}/{role}"] for role in wanted[name]} for name in wanted
+        }
+        return cls(network, params, preprocessing, tuple(json.loads(metadata["class_names"])))
+
+
+def _by_key(params: Params) -> dict[str, np.ndarray]:
+    return {f"{name}/{role}": x for name, arrays in params.items() for role, x in arrays.items()}
+
+
+def _method(protocol: str, scales: Sequence[int]) -> Method:
+    require(protocol in Protocol.__members__, unknown("protocol", protocol, Protocol))
+    return Method(Protocol(protocol), tuple(scales))

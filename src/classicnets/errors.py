@@ -1,5 +1,8 @@
 """What we raise and warn of."""
 
+import difflib
+from collections.abc import Iterable
+
 
 class UserError(Exception):
     """A problem that the user can fix. Commands print it without a traceback."""
@@ -12,3 +15,11 @@ class TrainingWarning(UserWarning):
 def require(condition: object, message: str) -> None:
     if not condition:
         raise UserError(message)
+
+
+def unknown(kind: str, name: str, choices: Iterable[str]) -> str:
+    choices = list(choices)
+    close = [choice for choice in choices if sorted(choice) == sorted(name.lower())]  # a swap
+    close += difflib.get_close_matches(name.lower(), choices, n=1, cutoff=0.75)
+    hint = f" Did you mean {close[0]}?" if close else ""
+    return f"There is no {kind} '{name}'.{hint} Choose from: {', '.join(choices)}."

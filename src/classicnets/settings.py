@@ -7,13 +7,16 @@ from typing import Any
 
 from classicnets.errors import require
 
+Loss = StrEnum("Loss", "cross_entropy distance map")
 Momentum = StrEnum("Momentum", "paper pytorch")
 OpsChoice = StrEnum("OpsChoice", "auto lax")
-Pixels = StrEnum("Pixels", "auto raw unit standard")
+OptimizerKind = StrEnum("OptimizerKind", "sgd levenberg_marquardt")
+Pixels = StrEnum("Pixels", "auto raw unit standard lenet5")
 Precision = StrEnum("Precision", "auto float32 bfloat16")
+Protocol = StrEnum("Protocol", "centre ten_crop dense multi_scale")
 ScheduleKind = StrEnum("ScheduleKind", "constant step plateau cosine")
 Source = StrEnum("Source", "idx cifar folder imagenet npz tfds")
-Strategy = StrEnum("Strategy", "data")
+Strategy = StrEnum("Strategy", "data towers")
 
 MAX_SIZE = 4096
 MAX_CLASSES = 100_000
@@ -41,6 +44,7 @@ class ModelSettings:
     family: str
     size: int
     channels: int
+    name: str | None = None
     classes: int | None = None
     pixels: Pixels = Pixels.auto
 
@@ -106,15 +110,22 @@ class AugmentSettings:
 
 @dataclass
 class OptimizerSettings:
+    kind: OptimizerKind = OptimizerKind.sgd
     lr: float = 0.01
+    bias_lr: float = 1.0
     momentum: float = 0.9
     form: Momentum = Momentum.paper
     weight_decay: float = 0.0
     decay_biases: bool = False
     clip_norm: float | None = None
+    mu: float = 0.02
+    curvature_examples: int = 500
 
     def __post_init__(self) -> None:
         check_range("optimizer.lr", self.lr, 0)
+        check_range("optimizer.bias_lr, a multiple of optimizer.lr,", self.bias_lr, 0)
+        check_range("optimizer.mu", self.mu, 1e-9)
+        check_range("optimizer.curvature_examples", self.curvature_examples, 1, 10_000)
         check_range("optimizer.momentum", self.momentum, 0, 1)
         check_range("optimizer.weight_decay", self.weight_decay, 0)
         check_range("optimizer.clip_norm (null for none)", self.clip_norm, 1e-9)
@@ -126,6 +137,7 @@ class ScheduleSettings:
     warmup_steps: int = 0
     factor: float = 0.1
     milestones: list[float] = field(default_factory=lambda: [0.5, 0.75])
+    factors: list[float] | None = None
     patience: int = 3
     max_cuts: int = 3
 
@@ -134,6 +146,14 @@ class ScheduleSettings:
         check_range("schedule.factor", self.factor, 1e-6, 0.999)
         check_range("schedule.patience", self.patience, 1, MAX_STEPS)
         check_range("schedule.max_cuts", self.max_cuts, 0, 100)
+        require(
+            self.factors is None
+            or (
+                len(self.factors) == len(self.milestones)
+                and all(0 < f < math.inf for f in self.factors)
+            ),
+            "schedule.factors needs a positive number for each of schedule.milestones.",
+        )
         for milestone in self.milestones:
             check_range("schedule.milestones, as shares of the run,", milestone, 0, 1)
 
@@ -146,6 +166,11 @@ class TrainSettings:
     accumulate: int = 1
     validate_every: int = 1
     log_every: int = 10
+    reshuffle: bool = True
+    loss: Loss = Loss.cross_entropy
+    map_j: float = 10.0
+    freeze: list[str] = field(default_factory=list)
+    reset: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         require(0 < self.epochs < math.inf, f"train.epochs must be above 0, not {self.epochs}.")
@@ -154,6 +179,7 @@ class TrainSettings:
         check_range("train.accumulate", self.accumulate, 1)
         check_range("train.validate_every", self.validate_every, 1)
         check_range("train.log_every", self.log_every, 1)
+        check_range("train.map_j", self.map_j, 0)
 
 
 @dataclass
@@ -163,6 +189,10 @@ class ParallelSettings:
 
     def __post_init__(self) -> None:
         check_range("parallel.devices", self.devices, 1, 256)
+        require(
+            self.strategy is Strategy.data or self.devices == 2,
+            f"parallel=towers takes two devices, not {self.devices}.",
+        )
 
 
 @dataclass
@@ -178,7 +208,16 @@ class Settings:
     precision: Precision = Precision.auto
     seed: int = 0
     run_dir: str | None = None
+    weights: list[str] = field(default_factory=list)
+    modules: dict[str, str] = field(default_factory=dict)
+    # For the commands that use weights or look at data.
     output: str | None = None
+    images: list[str] = field(default_factory=list)
+    protocol: Protocol = Protocol.centre
+    scales: list[int] | None = None
+    split: str | None = None
+    top: int = 5
 
     def __post_init__(self) -> None:
         check_range("seed", self.seed, 0, 2**32 - 1)
+        check_range("top", self.top, 1)

@@ -10,6 +10,7 @@ from pathlib import Path
 import filelock
 import platformdirs
 
+from classicnets.errors import require
 from classicnets.terminal import plain_console, printable
 
 
@@ -21,9 +22,24 @@ def cache_folder(name: str) -> Path:
     return folder
 
 
+def output_path(output: str | None, *suffixes: str) -> Path | None:
+    """Checked before the work that is to fill it."""
+    if not output:
+        return None
+    path = Path(output).expanduser()
+    require(
+        path.suffix.lower() in suffixes and not path.is_dir(),
+        f"output must be a {' or '.join(suffixes)} file, not {path}.",
+    )
+    folder = next(filter(Path.exists, path.absolute().parents))
+    require(folder.is_dir() and os.access(folder, os.W_OK), f"Cannot write {path} in {folder}.")
+    return path
+
+
 @contextlib.contextmanager
 def whole_or_absent(path: Path) -> Iterator[Path]:
     """Give a file to write, which then takes the place of `path` in one step."""
+    path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
     try:
         yield partial

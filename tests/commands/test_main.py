@@ -47,7 +47,7 @@ def _leave_this_process_as_it_is(monkeypatch):
         ("train seed=0,1", "seed=0,1.* -m"),
         ("train train.epochs=ten", "train.epochs: Value 'ten'"),
         ("train model.size=big", "model.size: Value 'big'"),
-        ("train model.init=xavier", r"model.init: .*\[he, paper\]"),
+        ("train model.init=xavier", r"model.init: .*\[he, paper, caffe, as_run\]"),
         ("train train.batch_size=0", "train.batch_size must be from 1"),
         ("train optimizer.lr=nan", "optimizer.lr must be at least 0"),
         ("train model.dropout=1", "model.dropout must be from 0"),

@@ -12,7 +12,7 @@ from classicnets.models.lenet import lenet
 from classicnets.ops.backends import CPU
 from classicnets.ops.compute import Compute
 from classicnets.settings import Momentum, OptimizerSettings
-from classicnets.training.optimizers import sgd
+from classicnets.training.optimizers import optimizer
 from tests.helpers import noise_split, normal, relative_error
 
 pytestmark = pytest.mark.slow
@@ -85,11 +85,11 @@ def test_lrn_is_pytorchs_with_alpha_times_the_size(size, torch):
 def test_pytorchs_form_of_sgd_is_pytorchs(torch):
     settings = OptimizerSettings(form=Momentum.pytorch, weight_decay=0.1, clip_norm=2.0)
     params = {"layer": {"kernel": normal(6)}}
-    state = sgd(settings, 0.0).init(params)
+    state = optimizer(settings, 0.0).init(params)
     weight = torch.nn.Parameter(torch.from_numpy(normal(6)))
     peer = torch.optim.SGD([weight], 1, momentum=0.9, weight_decay=0.1)
     for step, rate in enumerate([0.1, 0.3, 0.05, 0.2, 0.01]):
-        updates, state = sgd(settings, rate).update(
+        updates, state = optimizer(settings, rate).update(
             {"layer": {"kernel": normal(6, seed=step)}}, state, params
         )
         params = optax.apply_updates(params, updates)

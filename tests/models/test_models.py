@@ -50,7 +50,7 @@ def test_alexnet_normalises_each_tower_apart():
 
 
 def test_the_papers_initialisation_is_literal():
-    params = jax.jit(lambda: alexnet(10, Init.paper).init(jax.random.key(0), (67, 67, 3)))()
+    params = jax.jit(lambda: alexnet(10, init=Init.paper).init(jax.random.key(0), (67, 67, 3)))()
     for name, arrays in params.items():
         assert np.std(np.asarray(arrays["kernel"])) == pytest.approx(0.01, rel=0.02)
         np.testing.assert_array_equal(

@@ -7,13 +7,15 @@ from classicnets.ops.backends import CPU
 from classicnets.ops.compute import Compute
 from classicnets.training.devices import Devices
 from classicnets.training.evaluation import Evaluator
+from classicnets.training.layout import Layout
 from tests.helpers import noise_split, normal
 
 
 def scorer(kernel, devices, batch_size):
     network = Network({"output": Dense(kernel.shape[1])})
     preprocessing = Preprocessing(4, 4, (128.0,), (64.0,))
-    evaluator = Evaluator(network, preprocessing, Compute(CPU), Devices.find(devices), batch_size)
+    layout = Layout.data_parallel(Devices.find(devices), network)
+    evaluator = Evaluator(layout, preprocessing, Compute(CPU), batch_size)
     params = {"output": {"kernel": kernel, "bias": np.zeros(kernel.shape[1], np.float32)}}
     return lambda split: evaluator(params, split)
 

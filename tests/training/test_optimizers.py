@@ -3,15 +3,15 @@ import optax
 import pytest
 
 from classicnets.settings import Momentum, OptimizerSettings
-from classicnets.training.optimizers import sgd
+from classicnets.training.optimizers import optimizer
 
 
 def trajectory(start, gradient, rates, role="kernel", **settings):
     settings = OptimizerSettings(momentum=0.9, **settings)
     params, grads = ({"layer": {role: jnp.float32(value)}} for value in (start, gradient))
-    state, values = sgd(settings, 0.0).init(params), []
+    state, values = optimizer(settings, 0.0).init(params), []
     for rate in rates:
-        updates, state = sgd(settings, rate).update(grads, state, params)
+        updates, state = optimizer(settings, rate).update(grads, state, params)
         params = optax.apply_updates(params, updates)
         values.append(float(params["layer"][role]))
     return pytest.approx(values)

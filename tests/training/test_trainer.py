@@ -10,7 +10,6 @@ from classicnets.layers import Conv, Dense, Dropout, Lrn, MaxPool, Network, Relu
 from classicnets.ops.backends import CPU
 from classicnets.ops.compute import Compute
 from classicnets.training import feed
-from classicnets.training.devices import positions_in_batch
 from classicnets.training.step import AUGMENT, DROPOUT, example_keys
 from classicnets.training.trainer import Trainer
 from tests.helpers import linear_job, make_dataset, make_job, noise_split, relative_error
@@ -97,17 +96,17 @@ def test_one_step_is_plain_gradient_descent_on_the_mean_loss():
 
 def test_crops_and_masks_differ_across_examples_devices_and_steps():
     job = make_job("augment=photos parallel.devices=4")
-    images = job.devices.deal(np.repeat(job.dataset.train.images[:1], 8, axis=0))
+    images = job.dataset.train.images[job.layout.deal(np.zeros(8, int))]
 
     def draws(seed_and_step, images, _):
-        positions = positions_in_batch(len(images))
+        positions = job.layout.positions(len(images))
         seed, step = seed_and_step
         crops = job.augmentation(images, example_keys(seed, AUGMENT, step, positions))
         keys = example_keys(seed, DROPOUT, step, positions)
         masks = Network({"drop": Dropout()}).apply({}, crops * 0 + 1, Compute(), keys)
         return jax.lax.all_gather((crops, masks), "device", tiled=True)
 
-    draw = job.devices.map(draws)
+    draw = job.devices.map(draws, None)
     first, again, later, reseeded = (draw(at, images, 0) for at in [(0, 0), (0, 0), (0, 1), (1, 0)])
     assert relative_error(again, first) == 0
     for kind in zip(first, later, reseeded, strict=True):

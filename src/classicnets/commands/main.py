@@ -12,14 +12,20 @@ from unittest.mock import patch
 import hydra
 from omegaconf import DictConfig
 
-from classicnets.commands import check, summary, train
+from classicnets.commands import check, evaluate, predict, summary, train
 from classicnets.commands.arguments import for_hydra
 from classicnets.config.compose import CONFIG_MODULE, CONFIG_NAME, HYDRA_VERSION
-from classicnets.config.mistakes import explained, unknown
-from classicnets.errors import TrainingWarning, UserError, require
+from classicnets.config.mistakes import explained
+from classicnets.errors import TrainingWarning, UserError, require, unknown
 from classicnets.terminal import printable
 
-COMMANDS = {"train": train, "summary": summary, "check": check}
+COMMANDS = {
+    "train": train,
+    "evaluate": evaluate,
+    "predict": predict,
+    "summary": summary,
+    "check": check,
+}
 INTERRUPTED = 130
 
 
@@ -67,7 +73,7 @@ def _reported(mistakes: list[Exception]) -> Iterator[None]:
 
 
 def _usage() -> str:
-    commands = "".join(f"  {name:9}{module.__doc__}\n" for name, module in COMMANDS.items())
+    commands = "".join(f"  {name:10}{module.__doc__}\n" for name, module in COMMANDS.items())
     return (
         f"usage: classicnets COMMAND [key=value ...]\n\n{commands}\n"
         "classicnets COMMAND --help lists the settings."

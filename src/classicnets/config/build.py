@@ -1,106 +1,112 @@
-"""Settings into objects. Whatever cannot work is refused here, before training."""
+"""Settings into a job. Whatever cannot work is refused here, before training."""
 
 import dataclasses
-import importlib
-import inspect
-import pkgutil
 import warnings
-from collections.abc import Callable
-from typing import Any
 
-from classicnets import models
-from classicnets.config.compose import typed
-from classicnets.config.mistakes import unknown
-from classicnets.data.augment import Augmentation, square_frame, training_frame
+from classicnets.config.networks import Blueprint, Modules
+from classicnets.data.augment import Augmentation, training_frame
 from classicnets.data.colours import Colours
 from classicnets.data.loading import accept_damage, decoding_of, load_dataset
+from classicnets.data.photos.decoding import Frame
 from classicnets.data.preprocessing import Preprocessing
 from classicnets.data.sources import list_source
 from classicnets.data.sources.listing import Listing
 from classicnets.errors import TrainingWarning, require
-from classicnets.layers.network import Network
+from classicnets.layers import Network, Rbf
 from classicnets.ops.compute import Compute
-from classicnets.settings import ModelSettings, Pixels, ScheduleSettings, Settings
+from classicnets.settings import Loss, OptimizerKind, Pixels, ScheduleSettings, Settings, Strategy
+from classicnets.training import curvature
 from classicnets.training.devices import Devices
-from classicnets.training.job import Job, check_batch
+from classicnets.training.job import Job, check_batch, output_names
 from classicnets.training.run_folder import RunFolder
+from classicnets.training.transfer import Start, given_weights, select
 
-COMMON_KEYS = {field.name for field in dataclasses.fields(ModelSettings)}
 SCHEDULES_BY_KEY = {
     "factor": ("step", "plateau"),
+    "factors": ("step",),
     "milestones": ("step",),
     "patience": ("plateau",),
     "max_cuts": ("plateau",),
 }
 
 
-def build_job(settings: Settings, listing: Listing | None = None) -> Job:
+def build_job(
+    settings: Settings, listing: Listing | None = None, modules: Modules | None = None
+) -> Job:
     """The job that `settings` describe, on `listing` in place of their data if one is given."""
-    require(not settings.output, "train writes to run_dir, and takes no output.")
     _warn_of_idle_settings(settings.schedule)
     devices = Devices.find(settings.parallel.devices)  # first, while JAX can still make CPUs
-    # Decoding can take an hour, so mistakes in the other settings are looked for first.
-    check_batch(settings.train, devices)
+    # Decoding can take an hour, so mistakes in the other settings are looked for before it.
+    check_batch(settings.train, len(devices) if settings.parallel.strategy is Strategy.data else 1)
     RunFolder.check(settings)
-    model, _ = build_model(settings, classes=2)
+    blueprint = Blueprint.of(settings, modules)
+    if blueprint.model.family not in ("custom", "pretrained"):
+        blueprint.network(classes=2)
     listing = listing or list_source(settings.data)
-    classes = len(listing.class_names)
-    require(classes > 1, f"Training needs two classes; there is only '{listing.class_names[0]}'.")
-    listing.check_labels(
-        model.classes or classes, settings.data.name, "Raise model.classes, or leave it unset."
-    )
-    frames = (
-        f(settings.augment, model.size, model.channels) for f in (training_frame, square_frame)
-    )
-    dataset = accept_damage(load_dataset(listing, settings.data, *frames), settings.data)
-    augmentation = build_augmentation(settings, model, dataset.train.colours(model.channels))
+    names = listing.class_names
+    require(len(names) > 1, f"Training needs two classes; there is only '{names[0]}'.")
+    classes = blueprint.model.classes or len(names)
+    listing.check_labels(classes, settings.data.name, "Raise model.classes, or leave it unset.")
+    network = blueprint.network(classes)
+    _check_recipe(settings, network)
+    start = _start(blueprint, network, output_names(names, classes))
+
+    dataset = accept_damage(load_dataset(listing, settings.data, *frames(blueprint)), settings.data)
+    augmentation = build_augmentation(blueprint, dataset.train.colours(blueprint.model.channels))
     compute = Compute.for_device(devices.members[0], settings.ops, settings.precision)
-    return Job(settings, build_model(settings, classes)[1], dataset, augmentation, devices, compute)
+    return Job(settings, network, dataset, augmentation, devices, compute, start)
 
 
-def build_augmentation(settings: Settings, model: ModelSettings, colours: Colours) -> Augmentation:
-    pixels = _pixels(model.pixels, settings.model.get("init"))
-    resize = square_frame(settings.augment, model.size, model.channels).side
-    preprocessing = dataclasses.replace(
-        Preprocessing.fit(model.size, resize, pixels, colours), decoding=decoding_of(settings.data)
-    )
+def frames(blueprint: Blueprint) -> tuple[Frame, Frame]:
+    """What training needs of a photo, and what scoring does."""
+    augment, model = blueprint.settings.augment, blueprint.model
+    square = Frame(round(model.size / augment.crop), model.channels)
+    return training_frame(augment, model.size, square), square
+
+
+def build_augmentation(blueprint: Blueprint, colours: Colours) -> Augmentation:
+    settings, model, source = blueprint.settings, blueprint.model, blueprint.source
+    pixels = _pixels(model.pixels, settings.model.get("init", "he"))
+    fitted = Preprocessing.fit(model.size, frames(blueprint)[1].side, pixels, colours)
+    preprocessing = dataclasses.replace(fitted, decoding=decoding_of(settings.data))
+    if source and source.preprocessing.shape[2] == model.channels:
+        mean, scale = source.preprocessing.mean, source.preprocessing.scale
+        preprocessing = dataclasses.replace(preprocessing, mean=mean, scale=scale)
     return Augmentation(settings.augment, preprocessing, colours.components)
 
 
-def build_model(settings: Settings, classes: int) -> tuple[ModelSettings, Network]:
-    """The model, with `classes` outputs unless `model.classes` is set."""
-    common = {key: value for key, value in settings.model.items() if key in COMMON_KEYS}
-    options = {key: value for key, value in settings.model.items() if key not in COMMON_KEYS}
-    model = typed(ModelSettings, common, "model.")
-    family = _family(model.family)
-    network = family(model.classes or classes, **vars(typed(_schema(family), options, "model.")))
-    network.check((model.size, model.size, model.channels))
-    return model, network
-
-
-def _family(name: str) -> Callable[..., Network]:
-    families = [module.name for module in pkgutil.iter_modules(models.__path__)]
-    require(name in families, unknown("model.family", name, families))
-    family: Callable[..., Network] = getattr(
-        importlib.import_module(f"{models.__name__}.{name}"), name
+def _start(blueprint: Blueprint, network: Network, names: tuple[str, ...]) -> Start:
+    train, source, shape = blueprint.settings.train, blueprint.source, blueprint.shape
+    require(source or not train.reset, "train.reset needs weights.")
+    frozen = select(network, shape, train.freeze, "train.freeze")
+    require(set(network.param_shapes(shape)) - frozen, "train.freeze leaves no layer to train.")
+    return Start(
+        given_weights(source, network, shape, names, train.reset) if source else {}, frozen
     )
-    return family
 
 
-def _schema(family: Callable[..., Network]) -> type[Any]:
-    """A family's options are the typed arguments of its function, after the class count."""
-    _, *options = inspect.signature(family).parameters.values()
-    fields = [(option.name, option.annotation, option.default) for option in options]
-    return dataclasses.make_dataclass(family.__name__, fields)
+def _check_recipe(settings: Settings, network: Network) -> None:
+    *_, last = network.layers.values()
+    require(
+        settings.train.loss is Loss.cross_entropy or isinstance(last, Rbf),
+        f"train.loss={settings.train.loss} needs a network that ends in distances, as lenet5 does.",
+    )
+    if settings.optimizer.kind is OptimizerKind.levenberg_marquardt:
+        curvature.check_network(network)
+        require(
+            settings.parallel.strategy is Strategy.data,
+            "optimizer=levenberg_marquardt does not run with parallel=towers.",
+        )
 
 
 def _pixels(pixels: Pixels, init: object) -> Pixels:
     """Weights of a fixed small size, as in the papers, need pixels on their 0 to 255 scale."""
+    fan_scaled = init in ("he", "lecun")
     if pixels is Pixels.auto:
-        return Pixels.raw if init == "paper" else Pixels.standard
-    if init == "paper" and pixels is not Pixels.raw:
+        return Pixels.standard if fan_scaled else Pixels.raw
+    if not fan_scaled and pixels in (Pixels.unit, Pixels.standard):
         warnings.warn(
-            "model.init=paper expects pixels on the 0 to 255 scale, and with "
+            f"model.init={init} expects pixels on the 0 to 255 scale, and with "
             f"model.pixels={pixels} is unlikely to learn. Use model.pixels=raw or model.init=he.",
             TrainingWarning,
             stacklevel=2,
@@ -109,10 +115,9 @@ def _pixels(pixels: Pixels, init: object) -> Pixels:
 
 
 def _warn_of_idle_settings(schedule: ScheduleSettings) -> None:
+    usual = ScheduleSettings()
     for key, kinds in SCHEDULES_BY_KEY.items():
-        if schedule.kind not in kinds and getattr(schedule, key) != getattr(
-            ScheduleSettings(), key
-        ):
+        if schedule.kind not in kinds and getattr(schedule, key) != getattr(usual, key):
             warnings.warn(
                 f"schedule.{key} has no effect on schedule={schedule.kind}. "
                 f"Add schedule={kinds[0]}.",

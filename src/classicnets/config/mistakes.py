@@ -1,14 +1,13 @@
 """Hydra's and OmegaConf's errors, as a line that names the cause and the choices."""
 
 import contextlib
-import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from omegaconf import DictConfig
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
 
-from classicnets.errors import UserError
+from classicnets.errors import UserError, unknown
 
 
 @contextlib.contextmanager
@@ -24,13 +23,6 @@ def explained(prefix: str = "") -> Iterator[None]:
             "A group takes the name of a choice, as in augment=none, and a number goes to one of "
             "its keys, as in parallel.devices=2. --help lists both."
         ) from None
-
-
-def unknown(kind: str, name: str, choices: Iterable[str]) -> str:
-    choices = list(choices)
-    close = difflib.get_close_matches(name.lower(), choices, n=1, cutoff=0.75)
-    hint = f" Did you mean {close[0]}?" if close else ""
-    return f"There is no {kind} '{name}'.{hint} Choose from: {', '.join(choices)}."
 
 
 def _explain(error: BaseException, prefix: str) -> str:

@@ -21,6 +21,20 @@ def to_overrides(values: Mapping[str, object], prefix: str = "") -> Iterator[str
             yield f"{prefix}{key}={_literal(value)}"
 
 
+def with_implied(overrides: list[str]) -> list[str]:
+    """Weights bring their own network, and a recipe for fine-tuning, unless others are chosen."""
+    values = dict(override.lstrip("+").partition("=")[::2] for override in overrides)
+    implied = {}
+    if values.get("weights", "[]") != "[]":
+        own = values.get("model", "pretrained") == "pretrained"
+        implied = {"model": "pretrained", "finetune": "head" if own else "all"}
+    elif any(key.startswith("modules.") or key == "model.table" for key in values):
+        implied = {"model": "custom"}
+    # Hydra wants a plus before a key that is new to a dictionary.
+    overrides = ["+" * override.startswith("modules.") + override for override in overrides]
+    return [*overrides, *(f"{key}={value}" for key, value in implied.items() if key not in values)]
+
+
 def _literal(value: object) -> str:
     if isinstance(value, str | os.PathLike):
         return quote(os.fspath(value))

@@ -20,17 +20,13 @@ TRIES = 10
 WHOLE_SIDE = 2.25
 
 
-def training_frame(settings: AugmentSettings, size: int, channels: int) -> Frame:
+def training_frame(settings: AugmentSettings, size: int, square: Frame) -> Frame:
     """What the augmentation needs of a photo."""
     if settings.scale:
-        return Frame(math.ceil(4 / 3 * settings.scale[1] * size), channels, whole=True)
+        return Frame(math.ceil(4 / 3 * settings.scale[1] * size), square.channels, whole=True)
     if settings.area:
-        return Frame(math.ceil(WHOLE_SIDE * size), channels, whole=True)
-    return square_frame(settings, size, channels)
-
-
-def square_frame(settings: AugmentSettings, size: int, channels: int) -> Frame:
-    return Frame(round(size / settings.crop), channels)
+        return Frame(math.ceil(WHOLE_SIDE * size), square.channels, whole=True)
+    return square
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Int, UInt8
 
 from classicnets.data.colours import Colours
+from classicnets.data.photos.decoding import Picture
 from classicnets.data.photos.store import Photos
 
 
@@ -20,6 +21,12 @@ class Batch(NamedTuple):
     images: UInt8[Any, "... height width channel"]
     extents: Int[Any, "... 2"] | None
     labels: Int[Any, "..."]
+
+    def pictures(self) -> list[Picture]:
+        """Each image of a flat batch, without the canvas around it."""
+        full = [self.images.shape[1:3]] * len(self.images)
+        extents = full if self.extents is None else self.extents.tolist()
+        return [Picture(x[:h, :w], (h, w)) for x, (h, w) in zip(self.images, extents, strict=True)]
 
 
 @dataclass(frozen=True)

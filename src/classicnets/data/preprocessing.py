@@ -29,6 +29,8 @@ class Preprocessing:
     @classmethod
     def fit(cls, size: int, resize: int, pixels: Pixels, colours: Colours) -> "Preprocessing":
         ones = np.ones_like(colours.mean)
+        if pixels is Pixels.lenet5:  # black is -0.1, and white 1.175
+            return cls(size, resize, (20.0,) * len(ones), (200.0,) * len(ones))
         scale = {Pixels.raw: ones, Pixels.unit: 255 * ones, Pixels.standard: colours.std}[pixels]
         return cls(size, resize, tuple(colours.mean.tolist()), tuple(scale.tolist()))
 

@@ -104,7 +104,5 @@ def _duplicates(dataset: Dataset) -> list[list[str]]:
 def _digests(split: Split) -> Iterator[int]:
     step = max(1, BYTES_AT_ONCE // split.bytes_an_image)
     for start in range(0, len(split), step):
-        images, extents, _ = split.batch(slice(start, start + step))
-        for number, image in enumerate(images):
-            kept = image if extents is None else image[: extents[number, 0], : extents[number, 1]]
-            yield int.from_bytes(hashlib.sha256(kept.tobytes()).digest()[:8])
+        for picture in split.batch(slice(start, start + step)).pictures():
+            yield int.from_bytes(hashlib.sha256(picture.pixels.tobytes()).digest()[:8])

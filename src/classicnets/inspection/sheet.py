@@ -9,7 +9,6 @@ from PIL import Image, ImageDraw, ImageFont
 
 from classicnets.data.augment import Augmentation
 from classicnets.data.dataset import Dataset
-from classicnets.errors import require
 from classicnets.storage import whole_or_absent
 from classicnets.training.run_folder import RUNS
 
@@ -17,15 +16,7 @@ ROWS, DRAWS = 10, 7
 TILE, GAP, CAPTION = 128, 4, 22
 
 
-def sheet_path(output: str | None) -> Path:
-    path = (
-        Path(output).expanduser() if output else RUNS / f"{datetime.now():%Y%m%d-%H%M%S}-check.png"
-    )
-    require(path.suffix.lower() == ".png", f"output must be a .png file, not {path}.")
-    return path
-
-
-def draw_sheet(dataset: Dataset, augmentation: Augmentation, seed: int, path: Path) -> None:
+def draw_sheet(dataset: Dataset, augmentation: Augmentation, seed: int, path: Path | None) -> Path:
     """A row is one image: as evaluation sees it, and then as training does, several times."""
     examples = _one_of_each_class(dataset.train.labels, seed)
     images, extents, labels = dataset.train.batch(np.repeat(examples, 1 + DRAWS))
@@ -55,9 +46,10 @@ def draw_sheet(dataset: Dataset, augmentation: Augmentation, seed: int, path: Pa
             # Pillow's own font has little but ASCII.
             caption = name if name.isascii() and name.isprintable() else f"class {labels[number]}"
             pen.text((left, top - CAPTION + GAP), caption, "black", font)
-    path.parent.mkdir(parents=True, exist_ok=True)
+    path = path or RUNS / f"{datetime.now():%Y%m%d-%H%M%S}-check.png"
     with whole_or_absent(path) as partial:
         sheet.save(partial, "PNG")
+    return path
 
 
 def _one_of_each_class(labels: np.ndarray, seed: int) -> np.ndarray:

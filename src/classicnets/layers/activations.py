@@ -19,3 +19,10 @@ class Tanh(Layer):
 class Sigmoid(Layer):
     def __call__(self, x: Array, context: Context) -> Array:
         return jax.nn.sigmoid(x)
+
+
+class ScaledTanh(Layer):
+    """LeNet-5's 1.7159 tanh(2x / 3), which maps 1 to 1."""
+
+    def __call__(self, x: Array, context: Context) -> Array:
+        return 1.7159 * jax.nn.tanh(2 / 3 * x)

@@ -13,16 +13,26 @@ Shape = tuple[int, ...]
 """One example's (height, width, channel), or (feature,)."""
 
 
+STATISTICS = "batch_stats"
+"""Flax's collection for what a layer measures rather than learns."""
+
+
 class TooSmallError(UserError):
     """A map is smaller than the window that is to slide over it."""
 
 
 @dataclass(frozen=True)
 class Context:
-    """What a layer is told besides its input. `keys` has a key an example, in training only."""
+    """What a layer is told besides its input.
+
+    `keys` has a key an example, in training only, and a layer `learns` then unless it is frozen.
+    `batch_axis` names the devices that hold the rest of the batch.
+    """
 
     ops: Ops
     keys: Key[Array, " batch"] | None = None
+    learns: bool = False
+    batch_axis: str | None = None
 
 
 class Layer(nn.Module):

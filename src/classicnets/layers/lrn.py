@@ -1,10 +1,11 @@
 """Local response normalisation."""
 
 import flax.linen as nn
+import jax.numpy as jnp
 from jaxtyping import Array
 
 from classicnets.layers.base import Context, Layer, Shape, require_maps
-from classicnets.ops.geometry import Response
+from classicnets.ops.geometry import Response, Window
 
 
 class Lrn(Layer):
@@ -25,4 +26,24 @@ class Lrn(Layer):
     @nn.nowrap
     def output_shape(self, shape: Shape) -> Shape:
         require_maps(shape, self.groups)
+        return shape
+
+
+class SpatialLrn(Layer):
+    """The same formula, where S sums over `size` x `size` places of one map."""
+
+    size: int = 5
+    k: float = 1.0
+    alpha: float = 4e-5
+    beta: float = 0.75
+
+    def __call__(self, x: Array, context: Context) -> Array:
+        response = Response(self.size, self.k, self.alpha, self.beta)
+        wide = x.astype(jnp.promote_types(x.dtype, jnp.float32))
+        energy = context.ops.sum_pool(wide * wide, Window(self.size, 1, response.reach))
+        return (wide * (self.k + self.alpha * energy) ** -self.beta).astype(x.dtype)
+
+    @nn.nowrap
+    def output_shape(self, shape: Shape) -> Shape:
+        require_maps(shape)
         return shape

@@ -3,22 +3,25 @@
 import bisect
 import math
 import zlib
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Container, Iterator, Mapping
 from typing import Any, NamedTuple
 
+import flax.linen as nn
 import jax
 import jax.numpy as jnp
+from flax.traverse_util import flatten_dict, unflatten_dict
 from jaxtyping import Array, Float, Key
 
-from classicnets.errors import UserError
-from classicnets.layers.base import Context, Layer, Shape, TooSmallError, format_shape
+from classicnets.errors import UserError, require
+from classicnets.layers.base import STATISTICS, Context, Layer, Shape, TooSmallError, format_shape
+from classicnets.layers.linear import Local
+from classicnets.layers.module import Module
 from classicnets.ops.backends import LAX
 from classicnets.ops.compute import Compute
 from classicnets.settings import MAX_SIZE
 
 Params = dict[str, dict[str, Any]]
-"""Arrays by layer name and role, such as params["conv1"]["kernel"]."""
+"""Arrays by layer name and role, such as params["conv1"]["kernel"] or ["batch_stats/mean"]."""
 
 
 class Row(NamedTuple):
@@ -32,17 +35,22 @@ class Row(NamedTuple):
     multiply_adds: int
 
 
-@dataclass(frozen=True, eq=False)
 class Network:
-    layers: Mapping[str, Layer]
+    def __init__(self, layers: Mapping[str, nn.Module]) -> None:
+        for name in layers:
+            require("/" not in name, f"a layer cannot be called {name}, with a slash")
+        self.layers: Mapping[str, Layer] = {
+            name: layer if isinstance(layer, Layer) else Module(layer)
+            for name, layer in layers.items()
+        }
 
     def init(self, key: Key[Array, ""], shape: Shape) -> Params:
         """Fresh weights for inputs of `shape`. A layer's depend on the key and its name alone."""
         params = {}
         for name, layer, inputs, _ in self.walk(shape):
             variables = layer.init(_fold_name(key, name), jnp.zeros((1, *inputs)), Context(LAX))
-            if variables:
-                params[name] = dict(variables["params"])
+            if arrays := _flat(variables):
+                params[name] = arrays
         return params
 
     def apply(
@@ -53,12 +61,39 @@ class Network:
         keys: Key[Array, " batch"] | None = None,
     ) -> Array:
         """The last layer's output, in float32 at least. Give a key an example to train."""
+        return self.forward(params, images, compute, keys)[0]
+
+    def forward(
+        self,
+        params: Params,
+        images: Array,
+        compute: Compute,
+        keys: Array | None,
+        frozen: Container[str] = (),
+        batch_axis: str | None = None,
+    ) -> tuple[Array, Params]:
+        """The same, with the new statistics of the layers that keep some and are not `frozen`."""
         x: Any = compute.ops.enter(images.astype(compute.dtype))
+        statistics = {}
         for name, layer in self.layers.items():
-            context = Context(compute.ops, None if keys is None else _fold_names(keys, name))
+            own = None if keys is None else _fold_names(keys, name)
+            learns = keys is not None and name not in frozen
             with jax.named_scope(name):
-                x = layer.apply({"params": params.get(name, {})}, x, context)
-        return compute.ops.leave(x).astype(jnp.promote_types(x.dtype, jnp.float32))
+                x, changed = layer.apply(
+                    _nested(params.get(name, {})),
+                    x,
+                    Context(compute.ops, own, learns, batch_axis),
+                    rngs={} if own is None else {"dropout": own[0]},  # for a user's module
+                    mutable=[STATISTICS],
+                )
+            if learns and (arrays := _flat(changed)):
+                statistics[name] = arrays
+        return compute.ops.leave(x).astype(jnp.promote_types(x.dtype, jnp.float32)), statistics
+
+    def split(self, count: int) -> tuple["Network", "Network"]:
+        """The first `count` layers, and the others."""
+        rows = list(self.layers.items())
+        return Network(dict(rows[:count])), Network(dict(rows[count:]))
 
     def walk(self, shape: Shape) -> Iterator[tuple[str, Layer, Shape, Shape]]:
         """Each name and layer, with its input and output shape."""
@@ -78,6 +113,8 @@ class Network:
                 list(self.walk(shape))
             except TooSmallError as error:
                 return error
+            except UserError as error:
+                raise UserError(f"Layer {error}.") from error.__cause__
             return None
 
         if error := problem(shape):
@@ -97,10 +134,33 @@ class Network:
         params = self.param_shapes(shape)
         rows = []
         for name, layer, inputs, output in self.walk(shape):
-            sizes = {role: array.size for role, array in params.get(name, {}).items()}
-            multiply_adds = sizes.get("kernel", 0) * math.prod(output[:-1])
+            arrays = params.get(name, {})
+            sizes = {role: array.size for role, array in arrays.items() if is_learned(role)}
+            uses = 1 if isinstance(layer, Local) else math.prod(output[:-1])
+            multiply_adds = uses * sum(n for role, n in sizes.items() if role.endswith("kernel"))
             rows.append(Row(name, layer, inputs, output, sum(sizes.values()), multiply_adds))
         return rows
+
+
+def is_learned(role: str) -> bool:
+    return not role.startswith(f"{STATISTICS}/")
+
+
+def merged(params: Params, changes: Params) -> Params:
+    return {name: arrays | changes.get(name, {}) for name, arrays in params.items()}
+
+
+def _flat(variables: Any) -> dict[str, Any]:
+    """Flax's nested variables, by role."""
+    arrays = flatten_dict(variables, sep="/").items()
+    kept = ((role, x) for role, x in arrays if role.startswith(("params/", f"{STATISTICS}/")))
+    return {role.removeprefix("params/"): array for role, array in kept}
+
+
+def _nested(arrays: dict[str, Any]) -> Any:
+    return unflatten_dict(
+        {"params/" * is_learned(role) + role: x for role, x in arrays.items()}, "/"
+    )
 
 
 def _fold_name(key: Array, name: str) -> Array:

@@ -4,7 +4,7 @@ import flax.linen as nn
 from jaxtyping import Array
 
 from classicnets.errors import require
-from classicnets.layers.base import Context, Layer, Shape, make_window, slide
+from classicnets.layers.base import Context, Layer, Shape, make_window, require_maps, slide
 from classicnets.ops.geometry import Window
 
 
@@ -33,3 +33,15 @@ class AvgPool(Pool):
 
     def __call__(self, x: Array, context: Context) -> Array:
         return context.ops.sum_pool(x, self.window) / self.kernel**2
+
+
+class GlobalAvgPool(Layer):
+    """The mean of each map, as a vector."""
+
+    def __call__(self, x: Array, context: Context) -> Array:
+        return context.ops.leave(x).mean(axis=(1, 2))
+
+    @nn.nowrap
+    def output_shape(self, shape: Shape) -> Shape:
+        require_maps(shape)
+        return shape[2:]

@@ -48,27 +48,24 @@ class Devices:
         return jax.device_put(tree, self._sharding())
 
     def place(self, dealt: Tree) -> Tree:
-        """Send each device its part of arrays that `deal` has cut up."""
+        """Send each device its part of arrays whose first axis is the device."""
         return jax.device_put(dealt, self._sharding(AXIS))
 
     def _sharding(self, *axes: str) -> NamedSharding:
         return NamedSharding(Mesh(np.array(self.members), (AXIS,)), PartitionSpec(*axes))
 
-    def deal(self, batch: np.ndarray, axis: int = 0) -> np.ndarray:
-        """Cut the examples along `axis` into equal runs, one a device, on a new first axis."""
-        shape = (*batch.shape[:axis], len(self), -1, *batch.shape[axis + 1 :])
-        return np.moveaxis(batch.reshape(shape), axis, 0)
+    def map(
+        self, function: Callable[..., Any], axes: Any, out_axes: Any = None, donate: bool = False
+    ) -> Any:
+        """Compile `function(state, dealt, constant)`. The constant is replicated.
 
-    def map(self, function: Callable[..., Any], donate: bool = False) -> Any:
-        """Compile `function(state, dealt, constant)`, whose results must agree on every device.
-
-        The state, which may be donated, and the constant are replicated.
+        So are the state and the results, but where `axes` and `out_axes` are 0.
         """
         return jax.pmap(
             function,
             AXIS,
-            in_axes=(None, 0, None),
-            out_axes=None,
+            in_axes=(axes, 0, None),
+            out_axes=out_axes,
             devices=self.members,
             donate_argnums=(0,) if donate else (),
         )
@@ -77,12 +74,3 @@ class Devices:
 def mean_over_devices(tree: Tree) -> Tree:
     # On one device XLA would still copy every gradient.
     return tree if lax.axis_size(AXIS) == 1 else lax.pmean(tree, AXIS)
-
-
-def sum_over_devices(tree: Tree) -> Tree:
-    return lax.psum(tree, AXIS)
-
-
-def positions_in_batch(count: int) -> jax.Array:
-    """Where this device's `count` examples stand in the batch that `deal` cut up."""
-    return lax.axis_index(AXIS) * count + lax.iota(np.int32, count)

@@ -1,7 +1,7 @@
 """Scoring a split: pad the last batch, mask the padding, sum, and divide once."""
 
-from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -11,36 +11,27 @@ from jaxtyping import Array
 
 from classicnets.data.dataset import Batch, Split
 from classicnets.data.preprocessing import Preprocessing
-from classicnets.layers.network import Network, Params
+from classicnets.inference.scoring import Scores
+from classicnets.layers.network import Params
 from classicnets.ops.compute import Compute
-from classicnets.training.devices import Devices, sum_over_devices
-
-
-@dataclass(frozen=True)
-class Scores:
-    accuracy: float
-    top5_accuracy: float
-    loss: float
-    examples: int
+from classicnets.training.layout import Layout
 
 
 class Evaluator:
     def __init__(
-        self,
-        network: Network,
-        preprocessing: Preprocessing,
-        compute: Compute,
-        devices: Devices,
-        batch_size: int,
+        self, layout: Layout, preprocessing: Preprocessing, compute: Compute, batch_size: int
     ) -> None:
-        self._devices = devices
-        self._batch_size = -(-batch_size // len(devices)) * len(devices)
-        self._sums = devices.map(partial(_sums, network, preprocessing, compute))
+        self._layout = layout
+        self._sums: Any = None
+        self._batch_size = -(-batch_size // layout.shares) * layout.shares
+        self._function = partial(_sums, layout, preprocessing, compute)
 
     def __call__(self, params: Params, split: Split) -> Scores:
-        totals, running = np.zeros(4), np.zeros(4)
+        """`params` are as the layout has spread them."""
+        layout, totals, running = self._layout, np.zeros(4), np.zeros(4)
+        self._sums = self._sums or layout.devices.map(self._function, layout.axes(params))
         for start in range(0, len(split), self._batch_size):
-            positions = self._devices.deal(np.arange(start, start + self._batch_size))
+            positions = layout.deal(np.arange(start, start + self._batch_size, dtype=np.int32))
             batch = split.batch(np.minimum(positions, len(split) - 1))
             sums = self._sums(params, (batch, positions), np.int32(len(split)))
             # Reading the batch before keeps the devices busy, with no more than two in flight.
@@ -51,7 +42,7 @@ class Evaluator:
 
 
 def _sums(
-    network: Network,
+    layout: Layout,
     preprocessing: Preprocessing,
     compute: Compute,
     params: Params,
@@ -60,8 +51,9 @@ def _sums(
 ) -> Array:
     (images, extents, labels), positions = dealt
     real = positions < count
-    logits = network.apply(params, preprocessing(images, extents), compute)
+    logits = layout.network.apply(params, preprocessing(images, extents), compute)
     hits = jax.lax.top_k(logits, min(5, logits.shape[1]))[1] == labels[:, None]
     loss = optax.softmax_cross_entropy_with_integer_labels(logits, labels)
     scores = jnp.stack([hits[:, 0], hits.any(axis=1), loss, real])
-    return sum_over_devices(jnp.where(real, scores, 0).sum(axis=1))
+    sums = jnp.where(real, scores, 0).sum(axis=1)
+    return jax.lax.psum(sums, layout.batch_axis) if layout.batch_axis else sums

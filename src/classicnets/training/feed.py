@@ -9,6 +9,7 @@ import numpy as np
 
 from classicnets.data.dataset import Batch, Split
 from classicnets.data.order import example_order
+from classicnets.settings import Settings
 from classicnets.training.job import Job
 
 RESIDENT_BYTES = 2**29
@@ -32,19 +33,20 @@ class Feed:
         self.resident: Batch | None = None
         if len(train) * train.bytes_an_image <= RESIDENT_BYTES and not train.streams:
             self.resident = job.devices.replicate(train.batch(slice(None)))
-        shape = len(job.devices), self.height, job.settings.train.batch_size
-        self._numbers = partial(_numbers, len(train), job.settings.seed, shape)
+        # Of plain values, since worker processes get a copy.
+        self._numbers = partial(_numbers, len(train), job.settings, self.height)
 
     def stacks(self, start: int, stop: int) -> Generator[Any, None, None]:
         """Those for the steps from `start` to `stop`. The last is filled up with later batches."""
         starts, place = range(start, stop, self.height), self.job.devices.place
+        deal = self.job.layout.deal
         if self.resident is not None:
-            yield from map(place, map(self._numbers, starts))
+            yield from (place(deal(self._numbers(step))) for step in starts)
             return
         import grain  # which takes a while
 
         train, processes = self.job.dataset.train, self.job.settings.data.processes
-        numbers = grain.MapDataset.range(start, stop, self.height).map(self._numbers)
+        numbers = grain.MapDataset.range(start, stop, self.height).map(self._numbers).map(deal)
         stacks = numbers.map(partial(Split.batch, train)).to_iter_dataset(grain.ReadOptions(0, 0))
         if train.streams and processes:
             stacks = stacks.mp_prefetch(grain.MultiprocessingOptions(processes))
@@ -55,10 +57,10 @@ class Feed:
             yield from iterator
 
 
-def _numbers(examples: int, seed: int, shape: tuple[int, int, int], step: int) -> np.ndarray:
-    devices, height, size = shape
-    order = example_order(examples, seed, step * size, (step + height) * size)
-    return np.int32(order).reshape(height, devices, -1).swapaxes(0, 1)
+def _numbers(examples: int, settings: Settings, height: int, step: int) -> np.ndarray:
+    size, reshuffle = settings.train.batch_size, settings.train.reshuffle
+    order = example_order(examples, settings.seed, step * size, (step + height) * size, reshuffle)
+    return order.astype(np.int32).reshape(height, size)
 
 
 def steps_per_dispatch(job: Job) -> int:

@@ -42,26 +42,30 @@ def explained_lack_of_memory() -> Iterator[None]:
 
 
 class StallWatch:
-    """Warns, once, if the loss is no better than that of guessing from the class frequencies."""
+    """Warns, once, if a run does no better than guessing from the class frequencies.
 
-    def __init__(self, labels: np.ndarray, steps: int) -> None:
+    It watches the cross-entropy `loss`, or else the `error` rate.
+    """
+
+    def __init__(self, labels: np.ndarray, steps: int, watched: str = "loss") -> None:
         shares = np.unique(labels, return_counts=True)[1] / len(labels)
-        self._chance = float(-(shares * np.log(shares)).sum())
+        self._watched = watched
+        self._chance = -(shares * np.log(shares)).sum() if watched == "loss" else 1 - shares.max()
         # A healthy run on ImageNet stays near chance for its first thousand steps or so.
         self._period = max(MIN_STEPS, min(steps, max(100, steps // 4), 5000))
         self._recent: deque[float] = deque(maxlen=self._period // 4)
         self._last_step = max(steps, MIN_STEPS)
         self._warned = False
 
-    def add(self, loss: float, step: int) -> None:
-        self._recent.append(loss)
+    def add(self, value: float, step: int) -> None:
+        self._recent.append(value)
         if self._warned or (step % self._period and step != self._last_step):
             return
         mean = statistics.fmean(self._recent)
         if mean > 0.98 * self._chance:
             self._warned = True
             warnings.warn(
-                f"After {step:,} steps the loss, {mean:.2f}, is no better than chance "
+                f"After {step:,} steps the {self._watched}, {mean:.2f}, is no better than chance "
                 f"({self._chance:.2f}). Try another optimizer.lr or initialisation.",
                 TrainingWarning,
                 stacklevel=2,

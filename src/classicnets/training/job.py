@@ -2,17 +2,19 @@
 
 import functools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from classicnets.data.augment import Augmentation
 from classicnets.data.dataset import Dataset
 from classicnets.data.preprocessing import Preprocessing
 from classicnets.errors import require
-from classicnets.layers.network import Network, Row
+from classicnets.layers.network import Network, Params, Row, is_learned
 from classicnets.ops.compute import Compute
-from classicnets.settings import MAX_STEPS, ScheduleKind, Settings, TrainSettings
+from classicnets.settings import MAX_STEPS, ScheduleKind, Settings, Strategy, TrainSettings
 from classicnets.training.devices import Devices
+from classicnets.training.layout import Layout
 from classicnets.training.schedules import Schedule
+from classicnets.training.transfer import Start
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,7 @@ class Job:
     augmentation: Augmentation
     devices: Devices
     compute: Compute
+    start: Start = field(default_factory=Start)
 
     def __post_init__(self) -> None:
         require(
@@ -39,6 +42,20 @@ class Job:
     @property
     def preprocessing(self) -> Preprocessing:
         return self.augmentation.preprocessing
+
+    @functools.cached_property
+    def layout(self) -> Layout:
+        if self.settings.parallel.strategy is Strategy.towers:
+            return Layout.towers(self.devices, self.network, self.preprocessing.shape)
+        return Layout.data_parallel(self.devices, self.network)
+
+    def learned(self, params: Params) -> Params:
+        """The arrays that the optimizer changes."""
+        return {
+            name: {role: array for role, array in arrays.items() if is_learned(role)}
+            for name, arrays in params.items()
+            if name not in self.start.frozen
+        }
 
     @property
     def steps(self) -> int:
@@ -60,14 +77,17 @@ class Job:
 
     @property
     def class_names(self) -> tuple[str, ...]:
-        """The data's names, and numbers for any outputs beyond them."""
-        (classes,), names = self.rows[-1].output, self.dataset.class_names
-        return (*names[:classes], *map(str, range(len(names), classes)))
+        return output_names(self.dataset.class_names, *self.rows[-1].output)
 
 
-def check_batch(train: TrainSettings, devices: Devices) -> None:
-    parts = len(devices) * train.accumulate
-    over = f"{len(devices)} device(s)"
+def output_names(names: tuple[str, ...], classes: int) -> tuple[str, ...]:
+    """The data's names, and numbers for any outputs beyond them."""
+    return (*names[:classes], *map(str, range(len(names), classes)))
+
+
+def check_batch(train: TrainSettings, shares: int) -> None:
+    parts = shares * train.accumulate
+    over = f"{shares} device(s)"
     over += f" x train.accumulate={train.accumulate}" if train.accumulate > 1 else ""
     require(
         train.batch_size % parts == 0,

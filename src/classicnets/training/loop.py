@@ -6,17 +6,18 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import jax
-
 from classicnets.classifier import Classifier
 from classicnets.data.dataset import Split
-from classicnets.training.evaluation import Evaluator, Scores
+from classicnets.inference.protocols import Method
+from classicnets.inference.scoring import Scores
+from classicnets.settings import Loss
+from classicnets.training.evaluation import Evaluator
 from classicnets.training.health import StallWatch, explained_lack_of_memory, require_finite
 from classicnets.training.job import Job
 from classicnets.training.progress import Progress
 from classicnets.training.run_folder import RunFolder
 from classicnets.training.trainer import Trainer
-from classicnets.training.wording import describe_job, describe_scores
+from classicnets.training.wording import describe_job
 
 MIN_EVALUATION_BATCH = 32
 
@@ -26,6 +27,7 @@ class Result(Scores):
     """The final scores, on `split`, and how the run went."""
 
     split: str
+    protocol: str
     steps: int
     resumed_from: int
     images_per_second: float
@@ -50,13 +52,12 @@ class Loop:
     def __init__(self, job: Job, folder: RunFolder, progress: Progress) -> None:
         self.job, self.folder, self.progress = job, folder, progress
         self.trainer = Trainer(job)
-        self.stall_watch = StallWatch(job.dataset.train.labels, job.steps)
-        # No more at once than a training step holds, since that is known to fit in memory.
         train = job.settings.train
+        self.watched = "loss" if train.loss is Loss.cross_entropy else "error"
+        self.stall_watch = StallWatch(job.dataset.train.labels, job.steps, self.watched)
+        # No more at once than a training step holds, since that is known to fit in memory.
         batch_size = max(MIN_EVALUATION_BATCH, train.batch_size // train.accumulate)
-        self.evaluator = Evaluator(
-            job.network, job.preprocessing, job.compute, job.devices, batch_size
-        )
+        self.evaluator = Evaluator(job.layout, job.preprocessing, job.compute, batch_size)
 
     def run(self) -> Result:
         job, trainer, validation = self.job, self.trainer, None
@@ -72,13 +73,14 @@ class Loop:
             assert validation
             split, scores = "validation", validation
             self.progress.say("There is no test split, so the result is the validation score.")
-        params = jax.device_get(trainer.state.params)
+        params = job.layout.collect(trainer.state.params)
         self.folder.save_weights(
             Classifier(job.network, params, job.preprocessing, job.class_names)
         )
         result = Result(
             **asdict(scores),
             split=split,
+            protocol="centre",
             steps=trainer.step,
             resumed_from=0,
             images_per_second=trainer.images_per_second,
@@ -98,7 +100,7 @@ class Loop:
         trainer, unlogged = self.trainer, []
         for step, metrics in enumerate(trainer.advance(stop), trainer.step + 1):
             require_finite(metrics["loss"], step)
-            self.stall_watch.add(metrics["loss"], step)
+            self.stall_watch.add(metrics.get(self.watched, 1 - metrics["accuracy"]), step)
             unlogged.append(metrics)
             loss = statistics.fmean(row["loss"] for row in unlogged[-20:])
             self.progress.update(step, loss, trainer.images_per_second, trainer.step)
@@ -113,7 +115,7 @@ class Loop:
         require_finite(scores.loss, step)
         self.log(step, name, asdict(scores))
         epoch = f"{round(self.job.epochs_after(step), 1):g}"
-        self.progress.say(f"epoch {epoch:>4}  {name} {describe_scores(scores)}")
+        self.progress.say(f"epoch {epoch:>4}  {name} {scores.describe(Method())}")
         return scores
 
     def log(self, step: int, split: str, values: dict[str, float]) -> None:

@@ -40,7 +40,7 @@ class RunFolder:
         if settings.run_dir:
             choices: Any = [Path(settings.run_dir).expanduser()]
         else:
-            name = f"{datetime.now():%Y%m%d-%H%M%S}-{settings.model['family']}"
+            name = f"{datetime.now():%Y%m%d-%H%M%S}-{settings.model['name']}"
             choices = (RUNS / (f"{name}-{n}" if n > 1 else name) for n in itertools.count(1))
         plain = json.loads(json.dumps(asdict(settings)))  # enums become strings
         for path in choices:

@@ -1,7 +1,7 @@
 """The learning rate over a run."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from typing import TypeAlias
 
 import jax
@@ -45,7 +45,9 @@ def _decay(settings: ScheduleSettings, peak: float, steps: int) -> optax.Schedul
     if settings.kind is ScheduleKind.cosine:
         return optax.cosine_decay_schedule(peak, steps)
     if settings.kind is ScheduleKind.step:
-        cuts = Counter(math.ceil(round(share * steps, 6)) for share in settings.milestones)
-        factors = {step: settings.factor**count for step, count in cuts.items()}
+        factors: dict[int, float] = defaultdict(lambda: 1.0)
+        for number, share in enumerate(settings.milestones):
+            factor = settings.factors[number] if settings.factors else settings.factor
+            factors[math.ceil(round(share * steps, 6))] *= factor
         return optax.piecewise_constant_schedule(peak, factors)
     return optax.constant_schedule(peak)

@@ -1,18 +1,21 @@
 """The state of a run, and the pure function that advances it on one device."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import optax
 from jax import lax
 from jaxtyping import Array, Int, Key
 
 from classicnets.data.dataset import Batch
-from classicnets.layers.network import Params
-from classicnets.training.devices import mean_over_devices, positions_in_batch
+from classicnets.layers.network import Params, merged
+from classicnets.training.devices import mean_over_devices
 from classicnets.training.job import Job
-from classicnets.training.optimizers import sgd
+from classicnets.training.losses import example_losses
+from classicnets.training.optimizers import optimizer
 from classicnets.training.schedules import Plateau
 
 Metrics = dict[str, Any]
@@ -29,10 +32,19 @@ class State(NamedTuple):
     plateau: Plateau
 
 
-def initial_state(job: Job, seed: Array) -> State:
-    params = job.network.init(_stream(seed, INIT), job.preprocessing.shape)
-    optimizer = sgd(job.settings.optimizer, 0.0).init(params)
-    return State(jnp.int32(0), seed, params, optimizer, job.schedule.init())
+def initial_state(job: Job) -> State:
+    """The whole state, before it is spread over the devices."""
+
+    @jax.jit
+    def fresh(seed: Array) -> State:
+        params = job.network.init(_stream(seed, INIT), job.preprocessing.shape)
+        momentum = optimizer(job.settings.optimizer, 0.0).init(job.learned(params))
+        # What is given is left out here, so that it is never drawn.
+        drawn = {name: arrays for name, arrays in params.items() if name not in job.start.given}
+        return State(jnp.int32(0), seed, drawn, momentum, job.schedule.init())
+
+    state: State = fresh(np.uint32(job.settings.seed))
+    return state._replace(params=state.params | jax.tree.map(jnp.array, job.start.given))
 
 
 def example_keys(seed: Array, purpose: int, step: Array, positions: Array) -> Key[Array, " batch"]:
@@ -42,26 +54,37 @@ def example_keys(seed: Array, purpose: int, step: Array, positions: Array) -> Ke
 
 
 def train_step(job: Job, state: State, batch: Batch) -> tuple[State, Metrics]:
-    def loss(params: Params, batch: Batch, positions: Array) -> Any:
+    layout, learned = job.layout, job.learned(state.params)
+
+    def loss(learned: Params, batch: Batch, positions: Array) -> Any:
         images, extents, labels = batch
         keys = example_keys(state.seed, AUGMENT, state.step, positions)
         inputs = job.augmentation(images, keys, extents)
         keys = example_keys(state.seed, DROPOUT, state.step, positions)
-        logits = job.network.apply(params, inputs, job.compute, keys)
-        mean = optax.softmax_cross_entropy_with_integer_labels(logits, labels).mean()
-        return mean, {"loss": mean, "accuracy": (logits.argmax(-1) == labels).mean()}
+        outputs, statistics = layout.network.forward(
+            merged(state.params, learned),
+            inputs,
+            job.compute,
+            keys,
+            job.start.frozen,
+            layout.batch_axis,
+        )
+        mean = example_losses(job.settings.train, outputs, labels).mean()
+        return mean, ({"loss": mean, "accuracy": (outputs.argmax(-1) == labels).mean()}, statistics)
 
-    def gradient(*examples: Any) -> tuple[Params, Metrics]:
-        return jax.grad(loss, has_aux=True)(state.params, *examples)
-
-    examples = batch, positions_in_batch(len(batch.labels))
-    grads, metrics = mean_over_devices(_in_parts(gradient, examples, job.settings.train.accumulate))
+    examples = batch, layout.positions(len(batch.labels))
+    gradient_of = partial(jax.grad(loss, has_aux=True), learned)
+    gradient, (metrics, statistics) = _in_parts(
+        gradient_of, examples, job.settings.train.accumulate
+    )
     rate = job.schedule.rate(state.step, state.plateau)
-    update = sgd(job.settings.optimizer, rate).update
-    changes, optimizer = update(grads, state.optimizer, state.params)
-    params: Any = optax.apply_updates(state.params, changes)
-    state = state._replace(step=state.step + 1, params=params, optimizer=optimizer)
-    return state, metrics | {"lr": rate}
+    update = optimizer(job.settings.optimizer, rate, layout.norm).update
+    changes, momentum = update(layout.mean_gradient(gradient), state.optimizer, learned)
+    # A user's module may have measured only this device's share.
+    statistics = mean_over_devices(statistics) if layout.batch_axis else statistics
+    params = merged(merged(state.params, optax.apply_updates(learned, changes)), statistics)
+    state = state._replace(step=state.step + 1, params=params, optimizer=momentum)
+    return state, mean_over_devices(metrics) | {"lr": rate}
 
 
 def train_steps(

@@ -1,6 +1,7 @@
 """Driving the compiled step from the host."""
 
 import contextlib
+import math
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -9,8 +10,13 @@ from typing import Any
 import jax
 import numpy as np
 
+from classicnets.data.dataset import Batch
+from classicnets.layers.network import Params
+from classicnets.settings import OptimizerKind
+from classicnets.training.curvature import curvature
 from classicnets.training.feed import Feed
 from classicnets.training.job import Job
+from classicnets.training.optimizers import Curvature
 from classicnets.training.step import State, initial_state, train_steps
 
 
@@ -21,16 +27,34 @@ class Trainer:
         self.job = job
         self.step = 0
         self.seconds = self.seconds_waiting = 0.0
-        seed = np.uint32(job.settings.seed)
-        self.state: State = job.devices.replicate(jax.jit(partial(initial_state, job))(seed))
+        self.state: State = job.layout.spread(initial_state(job))
         self._feed = Feed(job)
-        self._train = job.devices.map(partial(train_steps, job), donate=True)
+        axes = job.layout.axes(self.state)
+        self._train = job.devices.map(partial(train_steps, job), axes, (axes, None), donate=True)
+        self._curvature = jax.jit(partial(_curvature, job))
         # Compiling now keeps it out of the speed that we report.
         (stack,) = self._feed.stacks(0, 1)
         self._train.lower(*self._arguments(stack, 1)).compile()
 
     def advance(self, stop: int) -> Iterator[dict[str, float]]:
         """Train up to step `stop`, and yield each step's metrics."""
+        if self.job.settings.optimizer.kind is not OptimizerKind.levenberg_marquardt:
+            yield from self._steps(stop)
+        while self.step < stop:
+            epoch = math.floor(self.job.epochs_after(self.step))
+            if self.step == self.job.steps_for(epoch):
+                self._estimate_curvature(epoch)
+            yield from self._steps(min(stop, self.job.steps_for(epoch + 1)))
+
+    def _estimate_curvature(self, epoch: int) -> None:
+        settings, train = self.job.settings, self.job.dataset.train
+        count = min(len(train), settings.optimizer.curvature_examples)
+        examples = np.random.default_rng([settings.seed, epoch, 1]).choice(len(train), count, False)
+        diagonal = self.job.layout.spread(self._curvature(self.state.params, train.batch(examples)))
+        *others, _ = self.state.optimizer
+        self.state = self.state._replace(optimizer=(*others, Curvature(diagonal)))
+
+    def _steps(self, stop: int) -> Iterator[dict[str, float]]:
         with contextlib.closing(self._feed.stacks(self.step, stop)) as stacks:
             while self.step < stop:
                 started = time.perf_counter()
@@ -55,3 +79,9 @@ class Trainer:
     def _arguments(self, stack: Any, count: int) -> tuple[Any, ...]:
         counts = np.full(len(self.job.devices), count, np.int32)
         return self.state, (stack, counts), self._feed.resident
+
+
+def _curvature(job: Job, params: Params, batch: Batch) -> Params:
+    return job.learned(
+        curvature(job.network, params, job.preprocessing(batch.images, batch.extents))
+    )

@@ -1,32 +1,47 @@
 """A job and its scores, in a few lines of text."""
 
 from classicnets.layers.base import format_shape
-from classicnets.training.evaluation import Scores
+from classicnets.settings import OptimizerKind
 from classicnets.training.job import Job
 
 
 def describe_job(job: Job) -> dict[str, str]:
-    settings, optimizer = job.settings, job.settings.optimizer
+    settings = job.settings
     parameters = sum(row.parameters for row in job.rows)
     counts = ", ".join(f"{len(split):,} {name}" for name, split in job.dataset.splits.items())
-    warmup = settings.schedule.warmup_steps
-    return {
-        "devices": f"{job.devices}, {job.compute.dtype}, {job.compute.ops.name} operations",
-        "model": f"{settings.model['family']}, {parameters:,} parameters, "
+    towers = ", as two towers" if job.layout.halved else ""
+    lines = {
+        "devices": f"{job.devices}{towers}, {job.compute.dtype}, {job.compute.ops.name} operations",
+        "model": f"{settings.model['name']}, {parameters:,} parameters, "
         f"{format_shape(job.preprocessing.shape)} in, {len(job.class_names):,} classes out",
+        "weights": _describe_start(job),
         "data": f"{job.dataset.name}: {counts}; {_describe_augmentation(job)}",
-        "length": f"{job.steps:,} steps of {settings.train.batch_size} images "
+        "length": f"{job.steps:,} steps, batch {settings.train.batch_size} "
         f"({job.epochs_after(job.steps):,.1f} epochs), seed {settings.seed}",
-        "recipe": f"SGD at {optimizer.lr:g} ({settings.schedule.kind}"
-        f"{f', warm-up {warmup}' if warmup else ''}), momentum {optimizer.momentum:g}, "
-        f"weight decay {optimizer.weight_decay:g}",
+        "recipe": _describe_optimizer(job),
     }
+    return {topic: line for topic, line in lines.items() if line}
 
 
-def describe_scores(scores: Scores) -> str:
+def _describe_start(job: Job) -> str:
+    names = [row.name for row in job.rows if row.parameters]
+    fresh = [name for name in names if job.start.given and name not in job.start.given]
+    frozen = [name for name in names if name in job.start.frozen]
+    if len(frozen) > 3 and frozen == names[: len(frozen)]:
+        frozen = [f"{frozen[0]} to {frozen[-1]}"]
+    parts = {"from": job.settings.weights, "new:": fresh, "frozen:": frozen}
+    return "; ".join(f"{word} {', '.join(names)}" for word, names in parts.items() if names)
+
+
+def _describe_optimizer(job: Job) -> str:
+    optimizer, schedule = job.settings.optimizer, job.settings.schedule
+    warmup = f", warm-up {schedule.warmup_steps}" if schedule.warmup_steps else ""
+    name, detail = "SGD", f"momentum {optimizer.momentum:g}"
+    if optimizer.kind is OptimizerKind.levenberg_marquardt:
+        name, detail = "Levenberg-Marquardt", f"mu {optimizer.mu:g}"
     return (
-        f"accuracy {scores.accuracy:.2%}, top-5 {scores.top5_accuracy:.2%}, "
-        f"loss {scores.loss:.3f} on {scores.examples:,} images"
+        f"{name} at {optimizer.lr:g} ({schedule.kind}{warmup}), {detail}, "
+        f"weight decay {optimizer.weight_decay:g}, {job.settings.train.loss} loss"
     )
 
 

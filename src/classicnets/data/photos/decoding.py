@@ -3,6 +3,7 @@
 import math
 import warnings
 from dataclasses import dataclass
+from functools import partial
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -98,15 +99,33 @@ def _decode(file: IO[bytes], frame: Frame, decoding: Decoding) -> Picture:
     image: Image.Image = Image.open(file, formats=FORMATS)
     if math.prod(image.size) > MAX_PIXELS:
         raise Image.DecompressionBombError
-    width, height = image.size
-    wanted = math.ceil(DRAFT_MARGIN * frame.side)
+    size, wanted = image.size, math.ceil(DRAFT_MARGIN * frame.side)
     # A reduced image's last row and column can be partial ones, so its box has fractions.
     draft = image.draft(None, (wanted, wanted))
     packing = _packing(image)
     image.load()
-    box: Any = draft[1] if draft else (0, 0, *image.size)
-    turn = UPRIGHT.get(_orientation(image)) if decoding.exif_orientation else None
-    image = _opaque(_eight_bit(image, file, packing, decoding), decoding.background)
+    size = size if draft else image.size  # Pillow turns a TIFF upright as it loads
+    deep = _eight_bit(image, decoding, packing, partial(_low_bytes, file, packing))
+    box = draft[1] if draft else (0, 0, *image.size)
+    return _picture(deep, _turn(image, decoding), size, box, frame, decoding)
+
+
+def convert(image: Image.Image, frame: Frame, decoding: Decoding) -> Picture:
+    """As `decode`, for an image that is loaded already."""
+    deep = _eight_bit(image, decoding)
+    return _picture(deep, _turn(image, decoding), image.size, (0, 0, *image.size), frame, decoding)
+
+
+def _picture(
+    image: Image.Image,
+    turn: Image.Transpose | None,
+    size: tuple[int, int],
+    box: Any,
+    frame: Frame,
+    decoding: Decoding,
+) -> Picture:
+    """`box` is the part of `image` that stands for the true `size`."""
+    image, (width, height) = _opaque(image, decoding.background), size
     if turn is not None:
         if box[2:] != image.size:
             image = image.resize(image.size, Image.Resampling.BILINEAR, box)
@@ -130,11 +149,12 @@ def _fit(image: Image.Image, box: Any, height: int, width: int, frame: Frame) ->
     return image.resize((side, side), Image.Resampling.BILINEAR, box)
 
 
-def _orientation(image: Image.Image) -> int:
+def _turn(image: Image.Image, decoding: Decoding) -> Image.Transpose | None:
     try:
-        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
+        tag = image.getexif().get(ExifTags.Base.Orientation, 1) if decoding.exif_orientation else 1
+        return UPRIGHT.get(int(tag))
     except Exception:  # damaged metadata counts as none
-        return 1
+        return None
 
 
 def _packing(image: Any) -> str:
@@ -144,7 +164,7 @@ def _packing(image: Any) -> str:
 
 
 def _eight_bit(
-    image: Image.Image, file: IO[bytes], packing: str, decoding: Decoding
+    image: Image.Image, decoding: Decoding, packing: str = "", low_bytes: Any = None
 ) -> Image.Image:
     """Pillow would clip deep grey, and compares a transparent colour at the wrong depth."""
     key = image.info.get("transparency")
@@ -152,10 +172,8 @@ def _eight_bit(
         values = np.asarray(image)
         white = 1 if image.mode == "F" else 4095 if packing == "I;12" else 65535
     elif packing.startswith("RGB;16") and (key or decoding.white_level):
-        values, white = 256 * np.asarray(image, np.uint16) + _low_bytes(file, packing), 65535
+        values, white = 256 * np.asarray(image, np.uint16) + low_bytes(), 65535
     else:
-        if key and packing in ("L;2", "L;4"):
-            image.info["transparency"] = key * 255 // (2 ** int(packing[-1]) - 1)
         return image
     require(
         decoding.white_level or 0 <= values.min() <= values.max() <= white,

@@ -61,7 +61,7 @@ def find_files(root: Path) -> Contents:
                 visit(f"{prefix}{name}/", above | {folder})
             elif name.lower().endswith(TABLE_SUFFIXES):
                 contents.tables.append(prefix + name)
-            elif name.lower().endswith(IMAGE_SUFFIXES) or _starts_like_an_image(Path(folder, name)):
+            elif name.lower().endswith(IMAGE_SUFFIXES) or is_image(Path(folder, name)):
                 contents.images.append(prefix + name)
             else:
                 contents.others.append(prefix + name)
@@ -71,7 +71,10 @@ def find_files(root: Path) -> Contents:
     return contents
 
 
-def _starts_like_an_image(path: Path) -> bool:
+def is_image(path: Path) -> bool:
+    """By its extension, or else by how it starts."""
+    if path.name.lower().endswith(IMAGE_SUFFIXES):
+        return True
     if not (path.is_file() and os.access(path, os.R_OK)):
         return False
     with open(path, "rb") as file:

@@ -1,0 +1,1 @@
+kind: levenberg_marquardt

@@ -1,0 +1,4 @@
+# @package _global_
+parallel:
+  strategy: towers
+  devices: 2

@@ -1,0 +1,67 @@
+"""Settings into the scores of trained weights."""
+
+from dataclasses import asdict, replace
+
+import jax
+import numpy as np
+
+from classicnets.classifier import Predictor
+from classicnets.data.loading import damage_note, decoding_of, load_split
+from classicnets.data.photos.decoding import Decoding
+from classicnets.data.sources.listing import SPLITS, Labelled, Listing, some
+from classicnets.errors import require, unknown
+from classicnets.inference.protocols import Method, Scorer
+from classicnets.inference.scoring import Evaluation, by_class, score
+from classicnets.ops.compute import Compute
+from classicnets.settings import Settings
+from classicnets.terminal import plain_console, printable
+
+
+def build_scorers(settings: Settings, predictor: Predictor) -> list[Scorer]:
+    compute = Compute.for_device(jax.local_devices()[0], settings.ops, settings.precision)
+    return predictor.scorers(Method(settings.protocol, tuple(settings.scales or ())), compute)
+
+
+def evaluate(settings: Settings, predictor: Predictor, listing: Listing) -> Evaluation:
+    """On the split that is asked for; or the test split, the validation split, or the only one."""
+    asked = settings.split or [*listing.splits][-1]
+    name = SPLITS.get(asked.lower(), asked)
+    require(name in listing.splits, unknown("split", name, listing.splits))
+    labelled = _renumbered(listing.splits[name], listing.class_names, predictor)
+    scorers = build_scorers(settings, predictor)
+    # The weights' own decoding serves, but for what the data's settings change.
+    changes = dict(asdict(decoding_of(settings.data)).items() - asdict(Decoding()).items())
+    loaded = [
+        load_split(
+            labelled, s.frame, replace(s.preprocessing.decoding, **changes), settings.data.stream
+        )
+        for s in scorers
+    ]
+    splits, damaged = [split for split, _ in loaded], loaded[0][1]
+    require(
+        len({len(split) for split in splits}) == 1, "The networks cannot all read the same images."
+    )
+    for note in [*listing.notes, *damage_note(damaged, settings.data.skip_damaged)]:
+        plain_console().print(printable(note))
+    scores, predicted = score(scorers, splits)
+    classes, confusion = by_class(splits[0].labels, predicted, predictor.class_names)
+    return Evaluation(
+        **asdict(scores),
+        split=name if len(listing.splits) > 1 or name != "train" else "all",
+        protocol=str(settings.protocol),
+        method="; ".join(dict.fromkeys(str(scorer.method) for scorer in scorers)),
+        networks=len(scorers),
+        skipped_images=len(damaged),
+        classes=classes,
+        confusion=confusion,
+    )
+
+
+def _renumbered(labelled: Labelled, names: tuple[str, ...], predictor: Predictor) -> Labelled:
+    """By name, since the data may have fewer classes than the weights, or another order."""
+    numbers = predictor.class_numbers(names)
+    strangers = [names[n] for n in np.unique(labelled.labels) if names[n] not in numbers]
+    theirs = some(predictor.class_names, 5)
+    require(not strangers, f"The weights have no class {some(strangers)}. Theirs are {theirs}.")
+    outputs = np.array([numbers.get(name, -1) for name in names])
+    return labelled._replace(labels=outputs[labelled.labels])

@@ -1,0 +1,86 @@
+"""One call of a command or of its Python function: the settings, and the objects beside them."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from classicnets.config.compose import compose
+from classicnets.config.overrides import to_overrides, with_implied
+from classicnets.errors import require
+from classicnets.settings import Settings, Source
+
+if TYPE_CHECKING:
+    from classicnets.data.sources.listing import Listing
+
+Choices = Settings | Mapping[str, object] | None
+Arrays = Mapping[str, Any] | None
+Modules = Mapping[str, Any] | None
+
+COMMANDS_BY_KEY = {
+    "run_dir": ("train",),
+    "output": ("evaluate", "predict", "check"),
+    "images": ("predict",),
+    "top": ("predict",),
+    "split": ("evaluate",),
+    "protocol": ("evaluate", "predict"),
+    "scales": ("evaluate", "predict"),
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    settings: Settings
+    arrays: Arrays
+    modules: Modules
+
+    @classmethod
+    def of(
+        cls,
+        command: str,
+        settings: Choices,
+        arrays: Arrays,
+        modules: Modules,
+        named: Mapping[str, object],
+    ) -> "Request":
+        require(
+            arrays is None or isinstance(arrays, Mapping),
+            'Give arrays by name, as in {"x_train": images, "y_train": labels}.',
+        )
+        if isinstance(settings, Settings):
+            require(not named, "A Settings object is complete; it takes no further settings.")
+        else:
+            require(
+                settings is None or isinstance(settings, Mapping),
+                f'Give settings by name, as in model="lenet", and not as {settings!r}.',
+            )
+            values: dict[str, Any] = {**(settings or {}), **named}
+            if not isinstance(model := values.get("model", ""), str | Mapping):
+                own = model.layers if type(model).__name__ == "Network" else {"network": model}
+                values["model"], modules = "custom", {**own, **(modules or {})}
+            if isinstance(values.get("weights"), str | os.PathLike):
+                values["weights"] = [values["weights"]]
+            first = [] if arrays is None else ["data=npz", "data.name=arrays"]
+            settings = compose(with_implied([*first, *to_overrides(values)]))
+        require(
+            arrays is None or (settings.data.source is Source.npz and not settings.data.path),
+            "Give either arrays or data, not both.",
+        )
+        for key, commands in COMMANDS_BY_KEY.items():
+            require(
+                command in commands or getattr(settings, key) == getattr(Settings(), key),
+                f"{command} takes no {key}; that is for {' and '.join(commands)}.",
+            )
+        return cls(settings, arrays, modules)
+
+    def given_listing(self) -> "Listing | None":
+        from classicnets.data.sources.arrays import from_arrays
+
+        return (
+            None if self.arrays is None else from_arrays(self.arrays, self.settings.data, "arrays")
+        )
+
+    def listing(self) -> "Listing":
+        from classicnets.data.sources import list_source
+
+        return self.given_listing() or list_source(self.settings.data)

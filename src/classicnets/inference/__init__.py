@@ -1,0 +1,1 @@
+"""Running trained networks on images: the protocols, predictions and scores."""

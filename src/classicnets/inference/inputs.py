@@ -1,0 +1,82 @@
+"""The images that a user hands over: files, folders, patterns, Pillow images and arrays."""
+
+import glob
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+from PIL import Image
+
+from classicnets.data.photos.decoding import Decoding, Frame, Picture, convert
+from classicnets.data.photos.encoded import Files
+from classicnets.data.photos.store import Decoder
+from classicnets.data.sources.files import find_files, is_hidden, is_image
+from classicnets.errors import UserError, require
+
+One = str | os.PathLike[str] | Image.Image | np.ndarray
+Inputs = One | Iterable[One]
+
+
+class Input(NamedTuple):
+    """`content` is a path, a Pillow image, or one of a stack of arrays."""
+
+    name: str
+    content: Any
+
+    def picture(self, frame: Frame, decoding: Decoding) -> Picture:
+        if isinstance(self.content, np.ndarray):  # resized on the device, as in training on arrays
+            return Picture(self.content, self.content.shape[:2])
+        if isinstance(self.content, Image.Image):
+            return convert(self.content, frame, decoding)
+        folder, name = os.path.split(self.content)
+        return Decoder(Files("", Path(folder), [name]), frame, decoding)(0)
+
+
+def gather(images: Inputs) -> list[Input]:
+    """Paths are named by themselves, and anything else by its position."""
+    contents: list[Any] = []
+    several = isinstance(images, Iterable) and not isinstance(images, str | np.ndarray)
+    for each in cast(Iterable[One], images if several else [images]):
+        if isinstance(each, str | os.PathLike):
+            contents += _paths(os.fspath(each))
+        elif isinstance(each, Image.Image):
+            each.load()  # here, since threads cannot share an open file
+            contents.append(each)
+        else:
+            contents += _arrays(each)
+    require(contents, "There are no images.")
+    return [Input(c if isinstance(c, str) else f"#{n}", c) for n, c in enumerate(contents)]
+
+
+def _paths(text: str) -> list[str]:
+    path = os.path.expanduser(text)
+    if os.path.isfile(path):
+        return [path]
+    matches = [path] if os.path.isdir(path) else sorted(glob.glob(path, recursive=True))
+    require(matches, f"There is no file or folder {text}.")
+    found = []
+    for match in matches:
+        if os.path.isdir(match):
+            found += [os.path.join(match, inner) for inner in find_files(Path(match)).images]
+        elif is_image(Path(match)) and not is_hidden(os.path.basename(match)):
+            found.append(match)
+    require(found, f"There are no images in {text}.")
+    return list(dict.fromkeys(found))
+
+
+def _arrays(values: Any) -> list[Any]:
+    array = np.asarray(values)
+    single = array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (1, 3))
+    stack = array[None] if single else array
+    stack = stack[..., None] if stack.ndim == 3 else stack
+    if array.dtype != np.uint8 or stack.shape[3:] not in [(1,), (3,)] or not array.size:
+        raise UserError(
+            "An image must be a path, a Pillow image, or a uint8 array of shape (height, width), "
+            "with 1 or 3 channels last if any, alone or stacked. "
+            f"This is {array.dtype} of shape {array.shape}."
+        )
+    if single:
+        return [Image.fromarray(array.squeeze(2) if array.shape[2:] == (1,) else array)]
+    return list(stack)

@@ -1,0 +1,117 @@
+"""Scoring one network, or several together, on labelled images."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from rich.cells import cell_len
+
+from classicnets.data.dataset import Split
+from classicnets.inference.prediction import images_at_once
+from classicnets.inference.protocols import Scorer, mean_probability
+from classicnets.terminal import printable, progress_bar
+
+CLASSES_SHOWN, MATRIX_SHOWN, MAX_MATRIX = 30, 12, 5000
+
+
+@dataclass(frozen=True)
+class Scores:
+    accuracy: float
+    top5_accuracy: float
+    loss: float
+    examples: int
+
+    def describe(self, method: object) -> str:
+        return (
+            f"accuracy {self.accuracy:.2%}, top-5 {self.top5_accuracy:.2%}, "
+            f"loss {self.loss:.3f} on {self.examples:,} images ({method})"
+        )
+
+
+@dataclass(frozen=True)
+class ClassScores:
+    """Precision is None for a class that was never predicted, and recall for one with no images."""
+
+    label: str
+    examples: int
+    precision: float | None
+    recall: float | None
+
+
+@dataclass(frozen=True)
+class Evaluation(Scores):
+    """`classes` are those that were there or were predicted.
+
+    `confusion` counts by true class (rows) and predicted class, in their order.
+    """
+
+    split: str
+    protocol: str
+    method: str
+    networks: int
+    skipped_images: int
+    classes: list[ClassScores]
+    confusion: list[list[int]] | None
+
+    def __str__(self) -> str:
+        method = self.method + f", mean of {self.networks} networks" * (self.networks > 1)
+        return printable("\n".join([*self._table(), "", f"{self.split} {self.describe(method)}"]))
+
+    def _table(self) -> Iterator[str]:
+        matrix = self.confusion if len(self.classes) <= MATRIX_SHOWN else None
+        heading, shown = "class", [n for n, c in enumerate(self.classes) if matrix or c.examples]
+        if len(shown) > CLASSES_SHOWN:
+            heading = "worst classes"
+            shown = sorted(shown, key=lambda n: self.classes[n].recall or 0)[:10]
+        rows = [[heading, "images", "precision", "recall"]]
+        rows[0] += ["  as 1", *map(str, range(2, len(shown) + 1))] if matrix else []
+        for n in shown:
+            each = self.classes[n]
+            shares = ("-" if x is None else f"{x:.1%}" for x in (each.precision, each.recall))
+            name = f"{n + 1:2} " * bool(matrix) + printable(each.label)
+            counts = map(str, matrix[n] if matrix else ())
+            rows.append([name, f"{each.examples:,}", *shares, *counts])
+        widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+        for name, *cells in rows:
+            padded = (cell.rjust(width + 2) for cell, width in zip(cells, widths[1:], strict=True))
+            yield name + " " * (widths[0] - cell_len(name)) + "".join(padded)
+
+
+def score(scorers: Sequence[Scorer], splits: Sequence[Split]) -> tuple[Scores, np.ndarray]:
+    """The scores of the mean prediction, and the predicted classes. Each scorer has its `split`."""
+    labels, step = splits[0].labels, images_at_once(scorers)
+    predicted, ranks, losses = (np.zeros(len(labels), kind) for kind in (int, int, float))
+    with progress_bar(f"Scoring {len(labels):,} images", len(labels)) as advance:
+        for start in range(0, len(labels), step):
+            part = slice(start, start + step)
+            logs = mean_probability(
+                [s(split.batch(part).pictures()) for s, split in zip(scorers, splits, strict=True)]
+            )
+            own = np.take_along_axis(logs, labels[part, None], axis=1)
+            earlier = np.arange(logs.shape[1]) < labels[part, None]  # a tie goes to the lower class
+            ranks[part] = np.where(earlier, ~(logs < own), ~(logs <= own)).sum(axis=1)
+            predicted[part], losses[part] = logs.argmax(axis=1), -own[:, 0]
+            advance(len(logs))
+    top1, top5, loss = (float(x.mean()) for x in (ranks < 1, ranks < 5, losses))
+    return Scores(top1, top5, loss, len(labels)), predicted
+
+
+def by_class(
+    labels: np.ndarray, predicted: np.ndarray, names: Sequence[str]
+) -> tuple[list[ClassScores], list[list[int]] | None]:
+    present, numbers = np.unique([labels, predicted], return_inverse=True)
+    true, guessed = numbers.reshape(2, -1)
+    count = len(present)
+    examples, guesses, hits = (
+        np.bincount(x, minlength=count).tolist() for x in (true, guessed, true[true == guessed])
+    )
+    classes = [
+        ClassScores(
+            names[label], there, right / said if said else None, right / there if there else None
+        )
+        for label, there, said, right in zip(present, examples, guesses, hits, strict=True)
+    ]
+    if count > MAX_MATRIX:
+        return classes, None
+    pairs = np.bincount(true * count + guessed, minlength=count**2)
+    return classes, pairs.reshape(count, count).tolist()

@@ -1,0 +1,44 @@
+"""A user's own Flax module, as a layer."""
+
+import inspect
+from typing import Any
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array
+
+from classicnets.errors import UserError, require
+from classicnets.layers.base import Context, Layer, Shape, format_shape
+from classicnets.ops.backends import LAX
+
+# The names that modules use for their mode, and the value that each has in training.
+MODES = {"train": True, "training": True, "is_training": True, "deterministic": False}
+
+
+class Module(Layer):
+    """Calls `module` on (batch, height, width, channel) maps or (batch, feature) vectors."""
+
+    module: nn.Module
+
+    def __call__(self, x: Array, context: Context) -> Array:
+        arguments = inspect.signature(self.module.__call__).parameters
+        training = context.keys is not None
+        mode = {name: training == value for name, value in MODES.items() if name in arguments}
+        return context.ops.enter(self.module(context.ops.leave(x), **mode).astype(x.dtype))
+
+    @nn.nowrap
+    def output_shape(self, shape: Shape) -> Shape:
+        def trial() -> Any:
+            return self.init_with_output(jax.random.key(0), jnp.zeros((1, *shape)), Context(LAX))[0]
+
+        try:
+            output: Shape = jax.eval_shape(trial).shape
+        except Exception as error:  # the user's code can raise anything
+            problem = f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
+            raise UserError(f"fails on a {format_shape(shape)} input ({problem})") from error
+        require(
+            len(output) in (2, 4) and output[0] == 1 and min(output) > 0,
+            f"must give a map or a vector for each example, not the shape {output} for one",
+        )
+        return output[1:]
