@@ -54,6 +54,25 @@ def lenet() -> nn.Sequential:
     ))  # fmt: skip
 
 
+def vgg11(hidden: int = 512, side: int = 1, batch_norm: bool = False) -> nn.Sequential:
+    """`side` is that of the last map."""
+    table, inputs = OrderedDict(), 3
+    for block, (width, depth) in enumerate([(64, 1), (128, 1), (256, 2), (512, 2), (512, 2)], 1):
+        for name in (f"{block}_{number + 1}" for number in range(depth)):
+            table[f"conv{name}"], inputs = nn.Conv2d(inputs, width, 3, padding=1), width
+            if batch_norm:
+                table[f"bn{name}"] = nn.BatchNorm2d(width)
+            table[f"relu{name}"] = nn.ReLU(inplace=True)
+        table[f"pool{block}"] = nn.MaxPool2d(2, 2)
+    relu, drop = nn.ReLU(inplace=True), nn.Dropout()
+    return nn.Sequential(table | OrderedDict(
+        flatten=nn.Flatten(),
+        fc6=nn.Linear(512 * side**2, hidden), relu6=relu, drop6=drop,
+        fc7=nn.Linear(hidden, hidden), relu7=relu, drop7=drop,
+        fc8=nn.Linear(hidden, 10),
+    ))  # fmt: skip
+
+
 NETWORKS = {"alexnet": alexnet, "lenet": lenet}
 
 

@@ -52,6 +52,11 @@ def float64():
 
 
 @pytest.fixture
+def torch():
+    return pytest.importorskip("torch")
+
+
+@pytest.fixture
 def real_data():
     if "CLASSICNETS_TEST_DATA" not in os.environ:
         pytest.skip("CLASSICNETS_TEST_DATA does not name the folder of real data")

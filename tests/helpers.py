@@ -11,13 +11,19 @@ import jax
 import numpy as np
 from PIL import Image
 
+from classicnets.classifier import Classifier
 from classicnets.config.build import build_job
 from classicnets.config.compose import compose
+from classicnets.config.networks import Blueprint
+from classicnets.config.overrides import with_implied
 from classicnets.data.dataset import Split
-from classicnets.data.sources import list_source
+from classicnets.data.preprocessing import Preprocessing
+from classicnets.data.sources import SAMPLE_FOLDER, list_source
+from classicnets.data.sources.idx import read_split
 from classicnets.data.sources.listing import Labelled, Listing
 from classicnets.layers import Dense, Network
 from classicnets.ops.backends import CPU, LAX
+from classicnets.training.trainer import Trainer
 
 
 def relative_error(actual, expected):
@@ -57,9 +63,39 @@ def make_dataset(train, test=None, validation=None):
     return Listing(names, {k: Labelled(s.images, s.labels) for k, s in splits.items() if s})
 
 
+def sample_of(examples):
+    return make_dataset(Split(*read_split(SAMPLE_FOLDER, "train")).take(slice(examples)))
+
+
+def make_network(overrides, classes=1000):
+    """The network, and the shape of its input."""
+    blueprint = Blueprint.of(compose(overrides.split()))
+    return blueprint.network(classes), blueprint.shape
+
+
+def fresh_params(network, shape, seed=0):
+    return jax.device_get(jax.jit(lambda: network.init(jax.random.key(seed), shape))())
+
+
+def make_classifier(network, size=12, resize=16, names="abc", seed=0):
+    preprocessing = Preprocessing(size, resize, (120.0, 110.0, 100.0), (60.0, 50.0, 40.0))
+    params = fresh_params(network, preprocessing.shape, seed)
+    return Classifier(network, params, preprocessing, tuple(names))
+
+
+def weights_after(job, stops=(20,)):
+    run = Trainer(job)
+    start = jax.tree.map(np.array, job.layout.collect(run.state.params))
+    for stop in stops:
+        list(run.advance(stop))
+    weights = job.layout.collect(run.state.params)
+    assert relative_error(weights, start) > 1e-4, "nothing was learnt"
+    return weights
+
+
 def make_job(overrides, dataset=None, network=None):
     as_given = ["data.validation=0"] if dataset else []
-    job = build_job(compose(["model=lenet", *as_given, *overrides.split()]), dataset)
+    job = build_job(compose(["model=lenet", *as_given, *with_implied(overrides.split())]), dataset)
     return dataclasses.replace(job, network=network) if network else job
 
 

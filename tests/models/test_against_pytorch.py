@@ -1,80 +1,110 @@
 """PyTorch as the oracle. This also shows that the benchmark's peer does the same work as we do."""
 
+import dataclasses
+from functools import partial
+
 import jax
+import jax.numpy as jnp
 import numpy as np
 import optax
 import pytest
 
 from classicnets.data.preprocessing import Preprocessing
 from classicnets.layers import Lrn, Network
-from classicnets.models.alexnet import alexnet
-from classicnets.models.lenet import lenet
 from classicnets.ops.backends import CPU
 from classicnets.ops.compute import Compute
 from classicnets.settings import Momentum, OptimizerSettings
 from classicnets.training.optimizers import optimizer
-from tests.helpers import noise_split, normal, relative_error
+from classicnets.training.trainer import Trainer
+from tests.helpers import make_dataset, make_job, make_network, noise_split, normal, relative_error
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture
-def torch():
-    return pytest.importorskip("torch")
-
-
-@pytest.fixture
-def peers(torch):
-    from benchmarks import pytorch_peer
-
-    return pytorch_peer
+ROLES = {"kernel": "weight", "scale": "weight", "bias": "bias"}
+ROLES |= {"batch_stats/mean": "running_mean", "batch_stats/variance": "running_var"}
+VGG = "model=vgg11 model.size=64 model.head=small model.dropout=0"
+MODELS = {
+    "lenet": ("model=lenet", lambda peers: peers.lenet()),
+    "alexnet": (
+        "model=alexnet model.classes=1000 model.dropout=0 model.pixels=raw",  # so that LRN counts
+        lambda peers: peers.alexnet(),
+    ),
+    "vgg": (VGG, lambda peers: peers.vgg11(side=2)),
+    "vgg with batch norm on two devices": (
+        f"{VGG} model.batch_norm=true parallel.devices=2",
+        lambda peers: peers.vgg11(side=2, batch_norm=True),
+    ),
+}
+RATE = 1 / 1024  # the same in float32 and float64
+RECIPE = (
+    f"optimizer=sgd_pytorch optimizer.lr={RATE} optimizer.weight_decay=0.01 "
+    "optimizer.decay_biases=true optimizer.clip_norm=null schedule=constant "
+    "schedule.warmup_steps=0 train.batch_size=4"
+)
 
 
 def in_pytorchs_layout(params, rows):
     arrays = {}
     for row in rows:
-        if row.name in params:
-            kernel = np.array(params[row.name]["kernel"])
-            if kernel.ndim == 2 and len(row.input) == 3:
-                kernel = kernel.reshape(*row.input, -1).transpose(2, 0, 1, 3).reshape(kernel.shape)
-            arrays[f"{row.name}.weight"] = (
-                kernel.T if kernel.ndim == 2 else kernel.transpose(3, 2, 0, 1)
-            )
-            arrays[f"{row.name}.bias"] = np.array(params[row.name]["bias"])
+        for role, array in params.get(row.name, {}).items():
+            x = np.array(array)
+            if x.ndim == 2 and len(row.input) == 3:
+                x = x.reshape(*row.input, -1).transpose(2, 0, 1, 3).reshape(x.shape)
+            arrays[f"{row.name}.{ROLES[role]}"] = x.transpose(3, 2, 0, 1) if x.ndim == 4 else x.T
     return arrays
 
 
-@pytest.mark.parametrize("model", ["lenet", "alexnet"])
-def test_logits_and_gradients_match(model, torch, peers, float64):
-    network, shape = {
-        "lenet": (lenet(10), (28, 28, 1)),
-        "alexnet": (alexnet(1000, dropout=0), (227, 227, 3)),
-    }[model]
-    x, labels = 60 * normal(2, *shape).astype(float), np.array([3, 7])  # large enough for LRN
-    params = jax.jit(lambda: network.init(jax.random.key(0), shape))()
-    rows = network.rows(shape)
+@pytest.mark.parametrize("model", MODELS)
+def test_logits_gradients_and_five_steps_match(model, torch, float64, monkeypatch):
+    from benchmarks import pytorch_peer
 
-    def loss(params, x):
-        logits = network.apply(params, x, Compute(CPU, np.dtype("float64")))
-        return optax.softmax_cross_entropy_with_integer_labels(logits, labels).mean(), logits
+    init = Network.init
+    monkeypatch.setattr(Network, "init", lambda *args: jax.tree.map(jnp.float64, init(*args)))
+    overrides, make_peer = MODELS[model]
+    _, shape = make_network(overrides)
+    split = noise_split(4, shape=shape)
+    listing = dataclasses.replace(make_dataset(split), class_names=tuple("0123456789"))
+    job = make_job(f"{overrides} {RECIPE}", listing)
+    job = dataclasses.replace(job, compute=Compute(CPU, np.dtype("float64")))
+    trainer, x = Trainer(job), jax.jit(job.preprocessing)(split.images)
+    start = jax.tree.map(np.array, trainer.state.params)
 
-    grads, logits = jax.jit(jax.grad(loss, has_aux=True))(params, x)
-
-    peer = peers.NETWORKS[model]().double().eval()
-    weights = {name: torch.from_numpy(w) for name, w in in_pytorchs_layout(params, rows).items()}
+    peer = make_peer(pytorch_peer).double()
+    weights = {k: torch.from_numpy(w) for k, w in in_pytorchs_layout(start, job.rows).items()}
     assert not peer.load_state_dict(weights, strict=False).unexpected_keys
-    expected = peer(torch.from_numpy(x).permute(0, 3, 1, 2))
-    torch.nn.functional.cross_entropy(expected, torch.from_numpy(labels)).backward()
+    inputs = torch.from_numpy(np.float64(x)).permute(0, 3, 1, 2)
+    logits = peer.eval()(inputs).detach().numpy()
+    for dtype, bound in (("float64", 1e-6), ("float32", 1e-4)):
+        apply = jax.jit(partial(job.network.apply, compute=Compute(CPU, np.dtype(dtype))))
+        assert relative_error(apply(optax.tree.cast(start, dtype), x), logits) < bound
 
-    assert relative_error(logits, expected.detach().numpy()) < 1e-6
-    ours = in_pytorchs_layout(grads, rows)
-    for name, weight in peer.named_parameters():
-        assert relative_error(ours[name], weight.grad.numpy()) < 1e-5, name
+    for layer in peer:
+        layer.train(not isinstance(layer, torch.nn.Dropout))
+    sgd = torch.optim.SGD(peer.parameters(), RATE, 0.9, weight_decay=0.01)
+    for step in range(1, 6):
+        sgd.zero_grad()
+        labels = torch.from_numpy(split.labels).long()
+        torch.nn.functional.cross_entropy(peer(inputs), labels).backward()
+        sgd.step()
+        list(trainer.advance(step))
+        if step == 1:  # the momentum is then the gradient, and the decay
+            trace = optax.tree.get(trainer.state.optimizer, "trace")
+            ours = in_pytorchs_layout(trace, job.rows)
+            for name, weight in peer.named_parameters():
+                gradient = ours[name] - 0.01 * weights[name].numpy()
+                if weight.grad.norm() > 1e-9:  # a bias before a batch norm has none
+                    assert relative_error(gradient, weight.grad.numpy()) < 1e-6, name
+
+    ours = in_pytorchs_layout(trainer.state.params, job.rows)
+    # Of the changes, which is far stricter than of the weights.
+    changes = [
+        {name: np.asarray(end[name]) - weights[name].numpy() for name in ours}
+        for end in (ours, {k: v.numpy() for k, v in peer.state_dict().items()})
+    ]
+    assert relative_error(*changes) < 1e-6
 
 
 @pytest.mark.parametrize("size", [4, 5])
 def test_lrn_is_pytorchs_with_alpha_times_the_size(size, torch):
-
     x = 100 * normal(2, 3, 3, 9)
     ours = Network({"norm": Lrn(size)}).apply({}, jax.numpy.asarray(x), Compute(CPU))
     channels_first = torch.from_numpy(x).permute(0, 3, 1, 2)

@@ -4,15 +4,12 @@ import optax
 import pytest
 
 from classicnets import TrainingWarning, UserError
-from classicnets.data.dataset import Split
-from classicnets.data.sources import SAMPLE_FOLDER
-from classicnets.data.sources.idx import read_split
 from classicnets.models.alexnet import Init, alexnet
 from classicnets.models.lenet import lenet
 from classicnets.ops.backends import CPU, LAX
 from classicnets.ops.compute import Compute
 from classicnets.training.loop import run
-from tests.helpers import make_dataset, make_job, normal, relative_error
+from tests.helpers import make_job, normal, relative_error, sample_of
 
 LENET = {
     "c1": ((28, 28, 6), 156), "a1": ((28, 28, 6), 0), "s2": ((14, 14, 6), 0),
@@ -103,10 +100,6 @@ def test_too_small_an_input_is_refused_before_the_data_is_read(model, size, leas
     with pytest.raises(UserError, match=rf"too small.*model.size to {least} or more") as error:
         make_job(f"model={model} model.size={size} data=mnist data.path=nowhere")
     assert "\n" not in str(error.value)
-
-
-def sample_of(examples):
-    return make_dataset(Split(*read_split(SAMPLE_FOLDER, "train")).take(slice(examples)))
 
 
 @pytest.mark.slow

@@ -12,7 +12,14 @@ from classicnets.ops.compute import Compute
 from classicnets.training import feed
 from classicnets.training.step import AUGMENT, DROPOUT, example_keys
 from classicnets.training.trainer import Trainer
-from tests.helpers import linear_job, make_dataset, make_job, noise_split, relative_error
+from tests.helpers import (
+    linear_job,
+    make_dataset,
+    make_job,
+    noise_split,
+    relative_error,
+    weights_after,
+)
 
 SMALL_ALEXNET = Network({
     "conv": Conv(8, 5, stride=2), "relu": Relu(), "norm": Lrn(groups=2), "pool": MaxPool(3, 2),
@@ -21,15 +28,6 @@ SMALL_ALEXNET = Network({
 RECIPE = (
     "augment=photos train.batch_size=16 train.steps=20 schedule.warmup_steps=0 optimizer.lr=0.01"
 )
-
-
-def weights_after(job, stops=(20,)):
-    run = Trainer(job)
-    start = jax.device_get(jax.tree.map(np.array, run.state.params))
-    for stop in stops:
-        list(run.advance(stop))
-    assert relative_error(run.state.params, start) > 1e-3, "nothing was learnt"
-    return jax.device_get(run.state.params)
 
 
 @pytest.fixture(scope="module")
