@@ -53,7 +53,9 @@ def float64():
 
 @pytest.fixture
 def torch():
-    return pytest.importorskip("torch")
+    torch = pytest.importorskip("torch")
+    torch.set_num_threads(1)  # its idle threads spin, which would slow the other workers
+    return torch
 
 
 @pytest.fixture

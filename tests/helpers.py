@@ -23,6 +23,7 @@ from classicnets.data.sources.idx import read_split
 from classicnets.data.sources.listing import Labelled, Listing
 from classicnets.layers import Dense, Network
 from classicnets.ops.backends import CPU, LAX
+from classicnets.training.evaluation import Evaluator
 from classicnets.training.trainer import Trainer
 
 
@@ -91,6 +92,17 @@ def weights_after(job, stops=(20,)):
     weights = job.layout.collect(run.state.params)
     assert relative_error(weights, start) > 1e-4, "nothing was learnt"
     return weights
+
+
+def memorises(trainer):
+    """Train until every training image is right, if that happens within the run."""
+    job = trainer.job
+    score = Evaluator(job.layout, job.preprocessing, job.compute, len(job.dataset.train))
+    while trainer.step < job.steps:
+        list(trainer.advance(trainer.step + 4))
+        if score(trainer.state.params, job.dataset.train).accuracy == 1:
+            return True
+    return False
 
 
 def make_job(overrides, dataset=None, network=None):

@@ -10,6 +10,7 @@ model:
 
 optimizer:
   lr: 0.01
+  clip_norm: 5
 schedule:
   warmup_steps: 0
 train:

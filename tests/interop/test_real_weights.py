@@ -32,7 +32,6 @@ def test_its_top_class_is_pytorchs_from_the_files(
         weight = peer.get_parameter(f"{TIMMS_HEAD.get(layer, layer)}.{role}")
         weight.copy_(torch.from_numpy(array).reshape(weight.shape))
     same = [each.index == peer(torchvisions_input(each.path)).argmax() for each in predictions]
-    print("SAME", np.mean(same))
     assert len(same) == 150
     assert np.mean(same) >= 0.99
     assert np.mean([each.label == "daisy" for each in predictions if "daisy" in each.path]) > 0.7

@@ -5,12 +5,14 @@ import numpy as np
 import optax
 import pytest
 
-from classicnets.training.evaluation import Evaluator
 from classicnets.training.trainer import Trainer
-from tests.helpers import make_job, make_network, sample_of
+from tests.helpers import make_job, make_network, memorises, sample_of
 
-ALEXNET = {"conv1": (55, 55, 96), "pool5": (6, 6, 256)}, "model.size=67"
-VGG = {"conv1_1": (224, 224, 64), "pool5": (7, 7, 512)}, "model.size=32 model.head=small"
+ALEXNET = {"conv1": (55, 55, 96), "pool5": (6, 6, 256)}, "model.size=67 model.dropout=0"
+VGG = (
+    {"conv1_1": (224, 224, 64), "pool5": (7, 7, 512)},
+    "model.size=32 model.head=small model.dropout=0",
+)
 # Classes, parameters, some layers' outputs, and what makes the network quick to train.
 PAPERS = {
     "lenet": (10, 61_706, {"c1": (28, 28, 6), "s4": (5, 5, 16)}, ""),
@@ -48,20 +50,12 @@ def test_a_model_is_its_papers_and_memorises_a_batch(model):
 
     examples = 32 if model == "vgg19" else 8
     batch = "" if model == "lenet5" else f"train.batch_size={examples}"
-    job = make_job(
-        f"model={model} {small} {batch} optimizer.weight_decay=0 train.steps=1000",
-        sample_of(examples),
-    )
-    trainer = Trainer(job)
+    recipe = "optimizer.weight_decay=0 train.steps=600 schedule.warmup_steps=10"
+    trainer = Trainer(make_job(f"model={model} {small} {batch} {recipe}", sample_of(examples)))
     start = jax.tree.map(np.array, trainer.state.params)
     list(trainer.advance(2))  # minimal's head starts at zero, and passes nothing back at first
     # With no decay, only its gradient moves a parameter.
     moves = optax.tree.sub(jax.device_get(trainer.state.params), start)
     for path, move in jax.tree.leaves_with_path(moves):
         assert np.isfinite(move).all() and move.any(), path  # noqa: PT018
-
-    score = Evaluator(job.layout, job.preprocessing, job.compute, examples)
-    while score(trainer.state.params, job.dataset.train).accuracy < 1:
-        assert trainer.step < job.steps
-        list(trainer.advance(trainer.step + 5))
-    print("STEPS", model, trainer.step)
+    assert memorises(trainer)

@@ -9,7 +9,8 @@ from classicnets.models.lenet import lenet
 from classicnets.ops.backends import CPU, LAX
 from classicnets.ops.compute import Compute
 from classicnets.training.loop import run
-from tests.helpers import make_job, normal, relative_error, sample_of
+from classicnets.training.trainer import Trainer
+from tests.helpers import make_job, memorises, normal, relative_error, sample_of
 
 LENET = {
     "c1": ((28, 28, 6), 156), "a1": ((28, 28, 6), 0), "s2": ((14, 14, 6), 0),
@@ -116,10 +117,8 @@ def test_other_input_sizes_train(model, size):
 @pytest.mark.parametrize("seed", [0, 1, 2])
 @pytest.mark.parametrize("model", ["model=lenet", "model=alexnet model.size=67"])
 def test_the_default_initialisation_memorises_64_images(model, seed):
-    result = run(
-        make_job(f"{model} seed={seed} train.steps=300 train.batch_size=32", sample_of(64))
-    )
-    assert result.accuracy == 1
+    job = make_job(f"{model} seed={seed} train.steps=300 train.batch_size=32", sample_of(64))
+    assert memorises(Trainer(job))
 
 
 @pytest.mark.slow

@@ -57,9 +57,7 @@ def test_alexnet_trains_as_on_one_device_with_half_of_the_state_on_each():
     one = weights_after(make_job(overrides, sample_of(80)), [10])
     trainer = Trainer(make_job(f"{overrides} parallel=towers", sample_of(80)))
     list(trainer.advance(10))
-    error = relative_error(trainer.job.layout.collect(trainer.state.params), one)
-    print("ERROR", error)
-    assert error < 1e-4
+    assert relative_error(trainer.job.layout.collect(trainer.state.params), one) < 1e-4
     for tree in (trainer.state.params, trainer.state.optimizer):
         held = sum(x.addressable_shards[0].data.size for x in jax.tree.leaves(tree))
         assert held == optax.tree.size(one) / 2

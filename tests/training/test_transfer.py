@@ -7,8 +7,17 @@ from classicnets import UserError
 from classicnets.classifier import Classifier
 from classicnets.data.preprocessing import Preprocessing
 from classicnets.layers import BatchNorm, Conv, Dense, Network, Relu
+from classicnets.training import frozen_trunk
+from classicnets.training.loop import run
 from classicnets.training.step import initial_state, train_step
-from tests.helpers import make_classifier, make_job, make_network, relative_error, weights_after
+from tests.helpers import (
+    make_classifier,
+    make_job,
+    make_network,
+    relative_error,
+    sample_of,
+    weights_after,
+)
 
 SOURCE = Network({
     "conv": Conv(4, 3), "bn": BatchNorm(), "relu": Relu(), "hidden": Dense(8), "output": Dense(3),
@@ -55,6 +64,28 @@ def test_frozen_layers_cost_no_backward_pass_and_no_momentum(source):
     )
     assert (frozen[0], free[0]) == (1, 2)
     assert ("conv" in frozen[1], "conv" in free[1]) == (False, True)
+
+
+@pytest.mark.parametrize("options", ["", "parallel.devices=2", "parallel=towers"])
+def test_running_a_frozen_trunk_once_changes_nothing(options, source, monkeypatch):
+    job = make_job(f"weights=[source] train.epochs=3 train.batch_size=6 {options}", sample_of(20))
+    assert frozen_trunk.trunk_length(job) == 3
+    once = run(job)
+    monkeypatch.setattr(frozen_trunk, "MAX_BYTES", 0)
+    assert frozen_trunk.trunk_length(job) == 0
+    each_time = run(job)
+    assert once.loss == pytest.approx(each_time.loss, rel=1e-5)
+    weights = (classicnets.load(result.run_dir).params for result in (once, each_time))
+    assert relative_error(*weights) < 1e-6
+
+
+def test_augmented_images_go_through_the_trunk_each_time(source):
+    assert frozen_trunk.trunk_length(make_job("weights=[source] data=sample augment=photos")) == 0
+
+
+def test_the_weights_framing_outlasts_the_datas_augmentation(source):
+    job = make_job("weights=[source] data=cifar10", sample_of(20))
+    assert (job.augmentation.changes, job.preprocessing.resize) == ([], 16)
 
 
 def test_layers_are_frozen_by_name_or_pattern():

@@ -60,7 +60,10 @@ def build_job(
 def frames(blueprint: Blueprint) -> tuple[Frame, Frame]:
     """What training needs of a photo, and what scoring does."""
     augment, model = blueprint.settings.augment, blueprint.model
-    square = Frame(round(model.size / augment.crop), model.channels)
+    crop = augment.crop
+    if blueprint.source and crop == 1:  # framed as the weights are used to
+        crop = blueprint.source.preprocessing.size / blueprint.source.preprocessing.resize
+    square = Frame(round(model.size / crop), model.channels)
     return training_frame(augment, model.size, square), square
 
 

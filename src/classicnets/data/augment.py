@@ -10,7 +10,7 @@ from jax import lax
 from jaxtyping import Array, Float, Key
 
 from classicnets.data.photos.decoding import Frame
-from classicnets.data.preprocessing import Images, Inputs, Preprocessing
+from classicnets.data.preprocessing import Images, Inputs, Preprocessing, centre
 from classicnets.data.resampling import Levels, Pairs, resample, warp
 from classicnets.settings import AugmentSettings
 
@@ -35,6 +35,21 @@ class Augmentation:
     preprocessing: Preprocessing
     components: Float[np.ndarray, "component channel"]
 
+    @property
+    def changes(self) -> list[str]:
+        """What it does, in words."""
+        settings = self.settings
+        used = {
+            "crops": settings.crop < 1 and not (settings.scale or settings.area),
+            "scale jitter": settings.scale,
+            "resized crops": settings.area,
+            "distortions": settings.zoom or settings.squeeze or settings.shear,
+            "shifts": settings.shift,
+            "mirrors": settings.mirror,
+            "PCA jitter": settings.pca,
+        }
+        return [name for name, on in used.items() if on]
+
     def __call__(self, images: Images, keys: Keys, extents: Pairs | None = None) -> Inputs:
         """Each example's changes depend on its own key alone."""
         settings, size = self.settings, self.preprocessing.size
@@ -50,6 +65,7 @@ class Augmentation:
             x = resample(images, extents, *draw(settings, jnp.float32(extents), window_keys), size)
         else:
             x = self.preprocessing.square(images, extents)
+            x = centre(x, size) if settings.crop == 1 else x  # pretrained weights may have a margin
         if settings.zoom or settings.squeeze or settings.shear:
             x = warp(x, jax.vmap(distortion, (None, 0))(settings, warp_keys))
         x = random_crop(x, crop_keys, size, round(settings.shift * size))

@@ -39,7 +39,7 @@ class Split:
 
     @property
     def bytes_an_image(self) -> int:
-        return math.prod(self.images.shape[1:])
+        return math.prod(self.images.shape[1:]) * getattr(self.images, "itemsize", 1)
 
     @property
     def streams(self) -> bool:

@@ -2,6 +2,7 @@
 
 import itertools
 import statistics
+import time
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from classicnets.inference.protocols import Method
 from classicnets.inference.scoring import Scores
 from classicnets.settings import Loss
 from classicnets.training.evaluation import Evaluator
+from classicnets.training.frozen_trunk import after_trunk, trunk_length
 from classicnets.training.health import StallWatch, explained_lack_of_memory, require_finite
 from classicnets.training.job import Job
 from classicnets.training.progress import Progress
@@ -39,13 +41,19 @@ class Result(Scores):
 
 def run(job: Job) -> Result:
     folder = RunFolder.create(job.settings)
-    with Progress(job.steps) as progress:
-        for topic, line in (describe_job(job) | {"folder": folder.path}).items():
-            progress.say(f"{topic:8} {line}")
-        for note in job.dataset.notes:
-            progress.say(note)
-        with explained_lack_of_memory():
-            return Loop(job, folder, progress).run()
+    progress = Progress(job.steps)
+    for topic, line in (describe_job(job) | {"folder": folder.path}).items():
+        progress.say(f"{topic:8} {line}")
+    for note in job.dataset.notes:
+        progress.say(note)
+    with explained_lack_of_memory():
+        started = time.perf_counter()
+        trained = after_trunk(job, length) if (length := trunk_length(job)) else job
+        seconds = time.perf_counter() - started
+        with progress:
+            loop = Loop(trained, folder, progress)
+            loop.trainer.seconds += seconds
+            return loop.run(job)
 
 
 class Loop:
@@ -59,7 +67,8 @@ class Loop:
         batch_size = max(MIN_EVALUATION_BATCH, train.batch_size // train.accumulate)
         self.evaluator = Evaluator(job.layout, job.preprocessing, job.compute, batch_size)
 
-    def run(self) -> Result:
+    def run(self, whole: Job) -> Result:
+        """`whole` is the job with its frozen trunk, if that has been taken off."""
         job, trainer, validation = self.job, self.trainer, None
         self.progress.start_clock()
         for stop in validation_steps(job):
@@ -73,9 +82,9 @@ class Loop:
             assert validation
             split, scores = "validation", validation
             self.progress.say("There is no test split, so the result is the validation score.")
-        params = job.layout.collect(trainer.state.params)
+        params = whole.start.given | job.layout.collect(trainer.state.params)
         self.folder.save_weights(
-            Classifier(job.network, params, job.preprocessing, job.class_names)
+            Classifier(whole.network, params, whole.preprocessing, whole.class_names)
         )
         result = Result(
             **asdict(scores),

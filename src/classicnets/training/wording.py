@@ -9,13 +9,14 @@ def describe_job(job: Job) -> dict[str, str]:
     settings = job.settings
     parameters = sum(row.parameters for row in job.rows)
     counts = ", ".join(f"{len(split):,} {name}" for name, split in job.dataset.splits.items())
+    changes = ", ".join(job.augmentation.changes) or "no augmentation"
     towers = ", as two towers" if job.layout.halved else ""
     lines = {
         "devices": f"{job.devices}{towers}, {job.compute.dtype}, {job.compute.ops.name} operations",
         "model": f"{settings.model['name']}, {parameters:,} parameters, "
         f"{format_shape(job.preprocessing.shape)} in, {len(job.class_names):,} classes out",
         "weights": _describe_start(job),
-        "data": f"{job.dataset.name}: {counts}; {_describe_augmentation(job)}",
+        "data": f"{job.dataset.name}: {counts}; {changes}",
         "length": f"{job.steps:,} steps, batch {settings.train.batch_size} "
         f"({job.epochs_after(job.steps):,.1f} epochs), seed {settings.seed}",
         "recipe": _describe_optimizer(job),
@@ -43,17 +44,3 @@ def _describe_optimizer(job: Job) -> str:
         f"{name} at {optimizer.lr:g} ({schedule.kind}{warmup}), {detail}, "
         f"weight decay {optimizer.weight_decay:g}, {job.settings.train.loss} loss"
     )
-
-
-def _describe_augmentation(job: Job) -> str:
-    augment = job.settings.augment
-    used = {
-        "crops": augment.crop < 1 and not (augment.scale or augment.area),
-        "scale jitter": augment.scale,
-        "resized crops": augment.area,
-        "distortions": augment.zoom or augment.squeeze or augment.shear,
-        "shifts": augment.shift,
-        "mirrors": augment.mirror,
-        "PCA jitter": augment.pca,
-    }
-    return ", ".join(name for name, on in used.items() if on) or "no augmentation"
