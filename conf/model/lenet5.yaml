@@ -10,10 +10,11 @@ model:
   channels: 1
   classes: null
   pixels: lenet5
-  init: lecun
+  init: paper
 
 optimizer:
   lr: 5e-4
+  mu: 1.68 # the paper's 0.02, were the loss a mean over the 84 units and not their sum
 train:
   batch_size: 1
   loss: distance

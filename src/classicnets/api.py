@@ -41,7 +41,7 @@ def evaluate(
 ) -> "Evaluation":
     """Score `weights`, or the mean of a list of them, on labelled images."""
     request = Request.of("evaluate", settings, arrays, modules, named)
-    path = output_path(request.settings.output, ".json")
+    path = output_path(request.settings.output, ".json", mark='"method": ')
 
     from classicnets.config import evaluation
     from classicnets.config.networks import open_predictor
@@ -67,7 +67,7 @@ def check(settings: Choices = None, /, arrays: Arrays = None, **named: object) -
 
     blueprint = Blueprint.of(request.settings)
     frame, _ = frames(blueprint)  # for all the splits, so that their images can be compared
-    dataset = load_dataset(request.listing(), request.settings.data, frame, frame)
+    dataset = load_dataset(request.listing(), blueprint.data, frame, frame)
     colours = dataset.train.colours(frame.channels)
     sheet = draw_sheet(dataset, build_augmentation(blueprint, colours), request.settings.seed, path)
     return DataReport.of(dataset, colours, sheet)

@@ -13,6 +13,7 @@ import numpy as np
 import safetensors.numpy
 from jaxtyping import Float
 
+from classicnets.data.dataset import HeldOut
 from classicnets.data.imagenet_classes import imagenet_names
 from classicnets.data.photos.decoding import Decoding
 from classicnets.data.preprocessing import Preprocessing
@@ -37,6 +38,7 @@ class Predictor:
     """
 
     class_names: tuple[str, ...]
+    held_out: HeldOut | None
 
     def scorers(self, method: Method, compute: Compute | None = None) -> list[Scorer]:
         raise NotImplementedError
@@ -83,6 +85,7 @@ class Ensemble(Predictor):
     def __post_init__(self) -> None:
         first, *others = self.members
         object.__setattr__(self, "class_names", first.class_names)
+        object.__setattr__(self, "held_out", first.held_out)
         require(
             all(first.has_classes(other.class_names) for other in others),
             "The networks of an ensemble must have the same classes, in the same order.",
@@ -98,6 +101,7 @@ class Classifier(Predictor):
     params: Params = field(repr=False)
     preprocessing: Preprocessing
     class_names: tuple[str, ...] = field(repr=False)
+    held_out: HeldOut | None = field(default=None, repr=False)
     _scorers: dict[tuple[Method, Compute], Scorer] = field(
         default_factory=dict, init=False, repr=False
     )
@@ -122,6 +126,7 @@ class Classifier(Predictor):
             "layers": to_table(self.network),
             "preprocessing": asdict(self.preprocessing),
             "class_names": self.class_names,
+            "held_out": self.held_out and self.held_out._asdict(),
         }
         arrays = {key: np.asarray(array, order="C") for key, array in _by_key(self.params).items()}
         metadata = {key: json.dumps(value) for key, value in description.items()}
@@ -150,7 +155,11 @@ class Classifier(Predictor):
         params = {
             name: {role: arrays[f"{name}/{role}"] for role in wanted[name]} for name in wanted
         }
-        return cls(network, params, preprocessing, tuple(json.loads(metadata["class_names"])))
+        names, held = (
+            json.loads(metadata["class_names"]),
+            json.loads(metadata.get("held_out", "null")),
+        )
+        return cls(network, params, preprocessing, tuple(names), held and HeldOut(**held))
 
 
 def _by_key(params: Params) -> dict[str, np.ndarray]:

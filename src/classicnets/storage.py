@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,8 +23,8 @@ def cache_folder(name: str) -> Path:
     return folder
 
 
-def output_path(output: str | None, *suffixes: str) -> Path | None:
-    """Checked before the work that is to fill it."""
+def output_path(output: str | None, *suffixes: str, mark: str = "") -> Path | None:
+    """Checked before the work that is to fill it. It replaces only a file with `mark` in it."""
     if not output:
         return None
     path = Path(output).expanduser()
@@ -31,6 +32,10 @@ def output_path(output: str | None, *suffixes: str) -> Path | None:
         path.suffix.lower() in suffixes and not path.is_dir(),
         f"output must be a {' or '.join(suffixes)} file, not {path}.",
     )
+    if path.is_file() and path.stat().st_size:
+        with open(path, errors="replace") as file:
+            ours = re.search(mark, file.read(2**13))
+        require(ours, f"{path} holds something else, and is left as it is. Choose another output.")
     folder = next(filter(Path.exists, path.absolute().parents))
     require(folder.is_dir() and os.access(folder, os.W_OK), f"Cannot write {path} in {folder}.")
     return path

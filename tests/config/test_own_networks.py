@@ -55,6 +55,9 @@ def test_a_table_trains_and_its_weights_need_no_table():
         ("bn: BatchNorm", "bn: {type: Dense, features: 3}", "conv2 needs maps"),
         ("relu2:", "relu:", "duplicate key relu"),
         ("features: classes", "features: 7", "output, gives 7 values for 10 classes"),
+        ("kernel: 3", "kernel: 3, 1", "no argument '1'"),
+        ("kernel: 3", "kernel: 3, pad: same", "takes one whole number or a list"),
+        (TABLE, "5", "a line a layer"),
         (TABLE, "", "a line a layer"),
     ],
 )
@@ -69,6 +72,8 @@ def test_a_flax_module_trains_and_must_be_supplied_again():
     assert result.accuracy > 0.6
     with pytest.raises(UserError, match="network is your own module Mine"):
         classicnets.load(result.run_dir)
+    with pytest.raises(UserError, match="class Mine, not Dense"):
+        classicnets.load(result.run_dir, {"network": nn.Dense(3)})
     assert score_again(result, modules={"network": Mine()}) == pytest.approx(result.loss, rel=1e-4)
     stored = classicnets.load(result.run_dir, {"network": Mine()}).params["network"]
     assert np.any(stored["batch_stats/module/BatchNorm_0/mean"])
@@ -90,6 +95,16 @@ def test_the_command_finds_a_module_in_the_working_folder(capsys, monkeypatch):
         make_job("modules.block=my_blocks.narrow")
 
 
-def test_a_module_that_fails_is_named():
-    with pytest.raises(UserError, match="network fails on a 32x32x3 input"):
-        classicnets.summary(model=nn.Conv(4, (3, 3), feature_group_count=2))
+@pytest.mark.parametrize(
+    ("model", "modules", "message"),
+    [
+        (nn.Conv(4, (3, 3), feature_group_count=2), None, "network fails on a 32x32x3 input"),
+        (nn.Sequential([nn.Dropout(0.5, deterministic=False)]), None, "outside training"),
+        (nn.BatchNorm(use_running_average=False), None, "outside training"),
+        (Mine, None, "must be an instance"),
+        ("lenet", {"mine": Mine()}, "mine, which the model lacks"),
+    ],
+)
+def test_a_module_that_cannot_serve_is_named(model, modules, message):
+    with pytest.raises(UserError, match=message):
+        classicnets.summary(model=model, modules=modules)

@@ -12,8 +12,9 @@ from classicnets.classifier import Classifier
 from classicnets.commands import evaluate, predict
 from classicnets.commands.main import main
 from classicnets.data.preprocessing import Preprocessing
-from classicnets.layers import GlobalAvgPool, Network
-from tests.helpers import encoded, write_files
+from classicnets.layers import Dense, GlobalAvgPool, Network
+from classicnets.training.loop import run
+from tests.helpers import encoded, listed, make_job, noise_split, write_files
 
 # The true class is the folder's, and the predicted one the colour.
 PHOTOS = {"red": ["red", "red", "red", "lime"], "blue": ["blue", "red"]}
@@ -48,6 +49,39 @@ def test_scores_go_by_class_name_and_name_their_protocol(protocol, capsys):
         ("blue", 1, 0.5),
     ]
     assert f"on 6 images ({scores['method']})" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("data", ["data=folder data.path=many", "data=npz data.path=many.npz"])
+def test_on_a_runs_own_data_it_scores_what_the_run_held_out(data):
+    write_files("many", [f"{1 + n % 2}/{n}.png" for n in range(20)])
+    np.savez("many.npz", x_train=noise_split(20).images, y_train=np.arange(20) % 2)
+    recipe = f"{data} data.validation=0.3 data.split_seed=5 train.steps=2 model.classes=3"
+    result = run(make_job(recipe, network=Network({"output": Dense(3)})))
+    settings = dict(each.split("=") for each in data.split()) | {"weights": result.run_dir}
+    scores = classicnets.evaluate(settings)
+    assert (scores.split, scores.examples) == ("validation", 6)
+    assert scores.loss == pytest.approx(result.loss, rel=1e-4)
+    assert [classicnets.evaluate(settings, split=s).examples for s in ("train", "all")] == [14, 20]
+
+
+def test_predictions_neither_replace_labels_nor_pass_for_them():
+    write_files("flat", ["a.png", "b.png", "c.png"])
+    Path("flat/labels.csv").write_text(table := "file,label\na.png,red\nb.png,blue")
+    command = ["predict", "weights=weights", "images=flat"]
+    assert [main([*command, f"output=flat/{name}.csv"]) for name in ("labels", "p", "p")] == [
+        1,
+        0,
+        0,
+    ]
+    assert Path("flat/labels.csv").read_text() == table
+    assert len(listed("data=folder data.path=flat").splits["train"].labels) == 2
+
+
+def test_predict_follows_the_decoding_settings(capsys):
+    Image.new("RGBA", (4, 4), (255, 0, 0, 128)).save("veil.png")
+    main(["predict", "weights=weights", "images=veil.png", "data.background=0", "output=p.jsonl"])
+    red = np.exp(128 / 255)
+    assert json.loads(Path("p.jsonl").read_text())["probability"] == pytest.approx(red / (red + 2))
 
 
 def test_a_class_that_the_weights_lack_is_named():
@@ -103,7 +137,9 @@ def test_names_stay_text_in_a_spreadsheet_and_a_terminal(capsys):
         ("predict weights=s3://a images=photos", "no hub 's3'"),
         ("predict weights=torchvision://alexnt images=photos", "Did you mean alexnet"),
         ("predict weights=hf://timm images=photos", "hf://OWNER/NAME"),
-        ("evaluate weights=weights data=folder data.path=photos split=val", "no split"),
+        ("evaluate weights=weights data=folder data.path=photos split=val", "no validation"),
+        ("predict weights=weights images=photos model=lenet", "their own model"),
+        ("predict weights=weights images=photos scales=32", "needs protocol=dense"),
         ("evaluate weights=weights data=folder data.path=photos protocol=dense", "convolutions"),
     ],
 )

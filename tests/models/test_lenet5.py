@@ -51,7 +51,7 @@ def by_the_paper(params, image):
 
 @pytest.mark.parametrize("ops", [CPU, LAX])
 def test_the_outputs_are_the_papers_distances(ops):
-    job = make_job("model=lenet5")
+    job = make_job("model=lenet5 model.init=lecun")  # large enough to bend the tanh
     params, images = fresh_params(job.network, SHAPE), job.dataset.train.images[:2]
     apply = jax.jit(job.network.apply, static_argnums=2)
     outputs = apply(params, job.preprocessing(images), Compute(ops))
@@ -96,4 +96,4 @@ def test_it_learns_at_the_papers_rates():
 @pytest.mark.slow
 def test_a_stall_is_warned_of_under_its_own_loss_too():
     with pytest.warns(TrainingWarning, match="the error.*no better than chance"):
-        run(make_job("model=lenet5 model.init=paper train.steps=4000"))
+        run(make_job("model=lenet5 optimizer.mu=0.02 train.steps=4000"))

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import jax
 import numpy as np
 import pytest
@@ -5,8 +7,9 @@ import pytest
 import classicnets
 from classicnets import UserError
 from classicnets.classifier import Classifier
+from classicnets.data.photos.decoding import Decoding
 from classicnets.data.preprocessing import Preprocessing
-from classicnets.layers import BatchNorm, Conv, Dense, Network, Relu
+from classicnets.layers import BatchNorm, Conv, Dense, GlobalAvgPool, Network, Relu
 from classicnets.training import frozen_trunk
 from classicnets.training.loop import run
 from classicnets.training.step import initial_state, train_step
@@ -108,6 +111,24 @@ def test_layers_are_frozen_by_name_or_pattern():
 def test_what_does_not_fit_is_named(overrides, message, source):
     with pytest.raises(UserError, match=message):
         make_job(overrides)
+
+
+def test_a_new_layer_is_never_frozen_among_trained_ones(source):
+    assert make_job("weights=[source] train.reset=conv").start.frozen == {"bn"}
+
+
+def test_a_convolutional_head_is_replaced_and_the_decoding_kept():
+    network = Network({"conv": Conv(4, 3), "head": Conv(3, 1), "mean": GlobalAvgPool()})
+    source = make_classifier(network)
+    steps = replace(source.preprocessing, decoding=Decoding(background=7))
+    replace(source, preprocessing=steps).save("source")
+    job = make_job("weights=[source]")
+    assert (set(job.start.given), job.start.frozen, len(job.class_names)) == (
+        {"conv"},
+        {"conv"},
+        10,
+    )
+    assert job.preprocessing.decoding.background == 7
 
 
 def test_a_reset_layer_may_change_its_size(source):

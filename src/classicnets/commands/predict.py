@@ -16,7 +16,7 @@ from classicnets.terminal import printable
 def run(config: DictConfig) -> None:
     settings = Request.of("predict", typed(Settings, config), None, None, {}).settings
     require(settings.images, "Set images to a file, a folder or a pattern such as 'photos/*.jpg'.")
-    path = output_path(settings.output, ".csv", ".jsonl")
+    path = output_path(settings.output, ".csv", ".jsonl", mark=r"index.*label.*probability")
     tune_allocator()
 
     from classicnets.config.evaluation import build_scorers

@@ -51,7 +51,9 @@ def build_job(
     _check_recipe(settings, network)
     start = _start(blueprint, network, output_names(names, classes))
 
-    dataset = accept_damage(load_dataset(listing, settings.data, *frames(blueprint)), settings.data)
+    dataset = accept_damage(
+        load_dataset(listing, blueprint.data, *frames(blueprint)), settings.data
+    )
     augmentation = build_augmentation(blueprint, dataset.train.colours(blueprint.model.channels))
     compute = Compute.for_device(devices.members[0], settings.ops, settings.precision)
     return Job(settings, network, dataset, augmentation, devices, compute, start)
@@ -71,7 +73,7 @@ def build_augmentation(blueprint: Blueprint, colours: Colours) -> Augmentation:
     settings, model, source = blueprint.settings, blueprint.model, blueprint.source
     pixels = _pixels(model.pixels, settings.model.get("init", "he"))
     fitted = Preprocessing.fit(model.size, frames(blueprint)[1].side, pixels, colours)
-    preprocessing = dataclasses.replace(fitted, decoding=decoding_of(settings.data))
+    preprocessing = dataclasses.replace(fitted, decoding=decoding_of(blueprint.data))
     if source and source.preprocessing.shape[2] == model.channels:
         mean, scale = source.preprocessing.mean, source.preprocessing.scale
         preprocessing = dataclasses.replace(preprocessing, mean=mean, scale=scale)
@@ -82,10 +84,10 @@ def _start(blueprint: Blueprint, network: Network, names: tuple[str, ...]) -> St
     train, source, shape = blueprint.settings.train, blueprint.source, blueprint.shape
     require(source or not train.reset, "train.reset needs weights.")
     frozen = select(network, shape, train.freeze, "train.freeze")
+    given = given_weights(source, network, shape, names, train.reset) if source else {}
     require(set(network.param_shapes(shape)) - frozen, "train.freeze leaves no layer to train.")
-    return Start(
-        given_weights(source, network, shape, names, train.reset) if source else {}, frozen
-    )
+    # Among trained layers, one that stayed random would spoil all that follow it.
+    return Start(given, frozen.intersection(given) if source else frozen)
 
 
 def _check_recipe(settings: Settings, network: Network) -> None:

@@ -1,13 +1,13 @@
 """Settings into the scores of trained weights."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import jax
 import numpy as np
 
 from classicnets.classifier import Predictor
-from classicnets.data.loading import damage_note, decoding_of, load_split
-from classicnets.data.photos.decoding import Decoding
+from classicnets.data.dataset import Dataset
+from classicnets.data.loading import damage_note, load_split
 from classicnets.data.sources.listing import SPLITS, Labelled, Listing, some
 from classicnets.errors import require, unknown
 from classicnets.inference.protocols import Method, Scorer
@@ -24,30 +24,45 @@ def build_scorers(settings: Settings, predictor: Predictor) -> list[Scorer]:
 
 def evaluate(settings: Settings, predictor: Predictor, listing: Listing) -> Evaluation:
     """On the split that is asked for; or the test split, the validation split, or the only one."""
-    asked = settings.split or [*listing.splits][-1]
-    name = SPLITS.get(asked.lower(), asked)
-    require(name in listing.splits, unknown("split", name, listing.splits))
-    labelled = _renumbered(listing.splits[name], listing.class_names, predictor)
-    scorers = build_scorers(settings, predictor)
-    # The weights' own decoding serves, but for what the data's settings change.
-    changes = dict(asdict(decoding_of(settings.data)).items() - asdict(Decoding()).items())
+    asked = settings.split and SPLITS.get(settings.split.lower(), settings.split.lower())
+    name, only = asked or [*listing.splits][-1], [*listing.splits] == ["train"]
+    drawn = ["validation"] * ("train" in listing.splits) + ["all"] * only
+    choices = dict.fromkeys([*listing.splits, *drawn])
+    require(name in choices, unknown("split", name, choices))
+    labelled = listing.splits[name if name in listing.splits else "train"]
+    labelled = _renumbered(labelled, listing.class_names, predictor)
+    scorers, notes = build_scorers(settings, predictor), [*listing.notes]
     loaded = [
-        load_split(
-            labelled, s.frame, replace(s.preprocessing.decoding, **changes), settings.data.stream
-        )
+        load_split(labelled, s.frame, s.preprocessing.decoding, settings.data.stream)
         for s in scorers
     ]
     splits, damaged = [split for split, _ in loaded], loaded[0][1]
     require(
         len({len(split) for split in splits}) == 1, "The networks cannot all read the same images."
     )
-    for note in [*listing.notes, *damage_note(damaged, settings.data.skip_damaged)]:
+    if name != "test" and "validation" not in listing.splits:
+        held = predictor.held_out
+        if held and held.fingerprint == splits[0].fingerprint:
+            name = asked or "validation"
+            if name != "all":
+                notes.append("The weights were trained on these images, less the validation split.")
+                parts = (Dataset("", (), split).hold_out(held.share, held.seed) for split in splits)
+                splits = [part.splits[name] for part in parts]
+        else:
+            require(
+                name != "validation",
+                "The data has no validation split, and the weights' run held none out of these "
+                "very files. Leave split out.",
+            )
+            name = "all" if only else name
+            notes.append("Any of these images that the weights were trained on flatter the score.")
+    for note in [*notes, *damage_note(damaged, settings.data.skip_damaged)]:
         plain_console().print(printable(note))
     scores, predicted = score(scorers, splits)
     classes, confusion = by_class(splits[0].labels, predicted, predictor.class_names)
     return Evaluation(
         **asdict(scores),
-        split=name if len(listing.splits) > 1 or name != "train" else "all",
+        split=name,
         protocol=str(settings.protocol),
         method="; ".join(dict.fromkeys(str(scorer.method) for scorer in scorers)),
         networks=len(scorers),

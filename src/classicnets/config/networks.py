@@ -19,12 +19,14 @@ from omegaconf.errors import OmegaConfBaseException
 from classicnets import models
 from classicnets.classifier import Classifier, Ensemble, Predictor
 from classicnets.config.compose import typed
+from classicnets.data.loading import decoding_of
+from classicnets.data.photos.decoding import Decoding
 from classicnets.errors import UserError, require, unknown
 from classicnets.interop.opening import open_weights
 from classicnets.layers import Dense, Network
 from classicnets.layers.base import format_shape
 from classicnets.layers.table import from_table
-from classicnets.settings import ModelSettings, Settings
+from classicnets.settings import DataSettings, ModelSettings, Settings
 from classicnets.training.transfer import with_classes
 
 COMMON_KEYS = {field.name for field in dataclasses.fields(ModelSettings)}
@@ -57,6 +59,12 @@ class Blueprint:
     def shape(self) -> tuple[int, int, int]:
         return self.model.size, self.model.size, self.model.channels
 
+    @property
+    def data(self) -> DataSettings:
+        """With the decoding of any weights."""
+        decoding = dataclasses.asdict(self.source.preprocessing.decoding) if self.source else {}
+        return dataclasses.replace(self.settings.data, **decoding)
+
     def network(self, classes: int) -> Network:
         """With `classes` outputs, unless `model.classes` is set."""
         classes, family = self.model.classes or classes, self.model.family
@@ -70,15 +78,23 @@ class Blueprint:
             if "size" in inspect.signature(function).parameters:
                 options["size"] = self.model.size
             network = function(classes, **vars(typed(_schema(function), options, "model.")))
+        known = {*network.layers, *(self.source.network.layers if self.source else ())}
+        for name in {*self.settings.modules, *self.modules} - known:
+            raise UserError(f"A module is given for the layer {name}, which the model lacks.")
         network.check(self.shape)
         *_, (name, _, _, output) = network.walk(self.shape)
         only_modules = family == "custom" and not options["table"]
         if only_modules and output != (classes,) and "output" not in network.layers:
             return Network({**network.layers, "output": Dense(classes, std=0.01)})
+        remedy = "End the table with {type: Dense, features: classes}."
+        if family == "pretrained":
+            remedy = (
+                "To give the weights another head, add model.table with their layers and yours."
+            )
         require(
             output == (classes,),
             f"The last layer, {name}, gives {format_shape(output)} values for {classes:,} classes. "
-            "End the table with {type: Dense, features: classes}.",
+            + remedy,
         )
         return network
 
@@ -99,11 +115,23 @@ class Blueprint:
 
 def open_members(settings: Settings, modules: Modules | None = None) -> list[Classifier]:
     supplied = import_modules(settings.modules) | dict(modules or {})
-    return [open_weights(weights, supplied) for weights in settings.weights]
+    # The weights' own decoding serves, but for what the data's settings change.
+    changes = dict(vars(decoding_of(settings.data)).items() - vars(Decoding()).items())
+    members = []
+    for weights in settings.weights:
+        steps = (member := open_weights(weights, supplied)).preprocessing
+        steps = dataclasses.replace(steps, decoding=dataclasses.replace(steps.decoding, **changes))
+        members.append(dataclasses.replace(member, preprocessing=steps))
+    return members
 
 
 def open_predictor(settings: Settings, modules: Modules | None = None) -> Predictor:
     require(settings.weights, "Set weights to a run folder, a weights file or a hub name.")
+    model = settings.model
+    require(
+        model["family"] == "pretrained" and not (model["size"] or model["classes"]),
+        "The weights bring their own model. Leave its settings out.",
+    )
     first, *others = open_members(settings, modules)
     return Ensemble([first, *others]) if others else first
 
@@ -127,7 +155,8 @@ def _rows(path: Path, classes: int) -> list[dict[str, Any]]:
     require(path.is_file(), "there is no such file")
     require(path.stat().st_size <= MAX_TABLE_BYTES, "it is over 1 MiB, the limit for a table")
     # Unlike PyYAML alone, OmegaConf reads 1e-4 as a number and refuses a name that comes twice.
-    table: Any = OmegaConf.to_container(OmegaConf.create(path.read_text("utf-8-sig")))
+    text = path.read_text("utf-8-sig")
+    table: Any = ":" in text and OmegaConf.to_container(OmegaConf.create(text))
     require(
         isinstance(table, dict) and table, "write a line a layer, as in conv1: {type: Conv, ...}"
     )

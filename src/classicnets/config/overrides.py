@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 
 from hydra.core.override_parser.types import Quote, QuotedString
 
+ONE_FOR_A_LIST = re.compile(r"^(scales|train\.freeze|train\.reset)=(?!null$)([^\[,]+)$")
+
 
 def quote(text: str) -> str:
     """`text` as one literal string, with no interpolation."""
@@ -26,10 +28,11 @@ def with_implied(overrides: list[str]) -> list[str]:
     values = dict(override.lstrip("+").partition("=")[::2] for override in overrides)
     implied = {}
     if values.get("weights", "[]") != "[]":
-        own = values.get("model", "pretrained") == "pretrained"
-        implied = {"model": "pretrained", "finetune": "head" if own else "all"}
+        model = values.get("model", "custom" if "model.table" in values else "pretrained")
+        implied = {"model": model, "finetune": "head" if model == "pretrained" else "all"}
     elif any(key.startswith("modules.") or key == "model.table" for key in values):
         implied = {"model": "custom"}
+    overrides = [ONE_FOR_A_LIST.sub(r"\1=[\2]", override) for override in overrides]
     # Hydra wants a plus before a key that is new to a dictionary.
     overrides = ["+" * override.startswith("modules.") + override for override in overrides]
     return [*overrides, *(f"{key}={value}" for key, value in implied.items() if key not in values)]

@@ -1,5 +1,6 @@
 """Labelled images, and their splits."""
 
+import hashlib
 import math
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -45,6 +46,14 @@ class Split:
     def streams(self) -> bool:
         return isinstance(self.images, Photos) and not self.images.cache
 
+    @property
+    def fingerprint(self) -> str:
+        """The same only for the very same files or arrays."""
+        content = (
+            self.images if isinstance(self.images, np.ndarray) else self.images.entries["stamp"]
+        )
+        return hashlib.sha256(np.ascontiguousarray(content).data).hexdigest()[:16]
+
     def take(self, indices: np.ndarray | slice) -> "Split":
         return Split(self.images[indices], self.labels[indices])
 
@@ -64,6 +73,14 @@ class Split:
         return Colours.from_moments(mean, products, channels)
 
 
+class HeldOut(NamedTuple):
+    """How validation images were drawn from the training split with this fingerprint."""
+
+    fingerprint: str
+    share: float
+    seed: int
+
+
 @dataclass(frozen=True)
 class Dataset:
     """`notes` tell the user what was left out. `damaged` has a line for each unreadable image."""
@@ -75,6 +92,7 @@ class Dataset:
     validation: Split | None = None
     notes: tuple[str, ...] = ()
     damaged: tuple[str, ...] = ()
+    held_out: HeldOut | None = None
 
     @property
     def splits(self) -> dict[str, Split]:
@@ -90,4 +108,6 @@ class Dataset:
             held[members[: min(round(share * len(members)), len(members) - 1)]] = True
         if not held.any():
             return self
-        return replace(self, train=self.train.take(~held), validation=self.train.take(held))
+        train, validation = self.train.take(~held), self.train.take(held)
+        how = HeldOut(self.train.fingerprint, share, seed)
+        return replace(self, train=train, validation=validation, held_out=how)

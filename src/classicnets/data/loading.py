@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,8 @@ def load_dataset(
         "train" in listing.splits,
         f"{settings.path or settings.name} has no train split, only {', '.join(listing.splits)}.",
     )
-    splits, damaged = {}, []
+    splits: dict[str, Any] = {}
+    damaged = []
     for name, labelled in listing.splits.items():
         frame = training if name == "train" else scoring
         splits[name], problems = load_split(labelled, frame, decoding_of(settings), settings.stream)

@@ -6,6 +6,7 @@ from typing import Any
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+from flax import errors
 from jaxtyping import Array
 
 from classicnets.errors import UserError, require
@@ -23,17 +24,22 @@ class Module(Layer):
 
     def __call__(self, x: Array, context: Context) -> Array:
         arguments = inspect.signature(self.module.__call__).parameters
-        training = context.keys is not None
-        mode = {name: training == value for name, value in MODES.items() if name in arguments}
+        mode = {name: context.learns == value for name, value in MODES.items() if name in arguments}
         return context.ops.enter(self.module(context.ops.leave(x), **mode).astype(x.dtype))
 
     @nn.nowrap
     def output_shape(self, shape: Shape) -> Shape:
         def trial() -> Any:
-            return self.init_with_output(jax.random.key(0), jnp.zeros((1, *shape)), Context(LAX))[0]
+            x, context = jnp.zeros((1, *shape)), Context(LAX)
+            return self.apply(self.init(jax.random.key(0), x, context), x, context)
 
         try:
             output: Shape = jax.eval_shape(trial).shape
+        except (errors.InvalidRngError, errors.ModifyScopeVariableError) as error:
+            raise UserError(
+                "draws random numbers or updates statistics outside training. Give its __call__ "
+                "an argument called train"
+            ) from error
         except Exception as error:  # the user's code can raise anything
             problem = f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
             raise UserError(f"fails on a {format_shape(shape)} input ({problem})") from error

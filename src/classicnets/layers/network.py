@@ -39,6 +39,10 @@ class Network:
     def __init__(self, layers: Mapping[str, nn.Module]) -> None:
         for name in layers:
             require("/" not in name, f"a layer cannot be called {name}, with a slash")
+            require(
+                isinstance(layers[name], nn.Module),
+                f"Layer {name} must be an instance of a Flax Linen module, not {layers[name]!r}.",
+            )
         self.layers: Mapping[str, Layer] = {
             name: layer if isinstance(layer, Layer) else Module(layer)
             for name, layer in layers.items()

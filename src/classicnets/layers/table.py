@@ -36,7 +36,7 @@ def from_table(
     """A table only names a user's module. `modules` supplies it, by its layer's name."""
     named: dict[str, nn.Module] = {}
     for row in table:
-        arguments = {key: _frozen(value) for key, value in row.items()}
+        arguments = {str(key): _frozen(value) for key, value in row.items()}
         name, kind = str(arguments.pop("name")), str(arguments.pop("type"))
         require(name not in named, f"two layers are called {name}")
         require(
@@ -47,7 +47,9 @@ def from_table(
         if LAYER_TYPES[kind.lower()] is not Module:
             named[name] = _layer(name, LAYER_TYPES[kind.lower()], arguments)
         elif modules and name in modules:
-            named[name] = modules[name]
+            named[name], given = modules[name], type(modules[name]).__name__
+            stored = str(arguments.get("module", given)).rpartition(".")[2]
+            require(given == stored, f"layer {name} is a module of the class {stored}, not {given}")
         else:
             raise UserError(
                 f"layer {name} is your own module {arguments.get('module', '')}. Supply it with "
@@ -63,7 +65,8 @@ def _layer(name: str, kind: type[Layer], arguments: dict[str, Any]) -> Layer:
         least, most = BOUNDS.get(key, (-math.inf, math.inf))
         fits = _is_a(value, fields[key].type, least=0 if key in MAY_BE_ZERO else 1)
         fits = fits and (not isinstance(value, int | float) or least <= value <= most)
-        require(fits, f"layer {name} cannot have {key}: {value!r}")
+        wanted = _in_words(fields[key].type) + f" from {least} to {most}" * (key in BOUNDS)
+        require(fits, f"layer {name} cannot have {key}: {value!r}. It takes {wanted}")
     missing = [
         k for k, f in fields.items() if f.default is dataclasses.MISSING and k not in arguments
     ]
@@ -83,6 +86,14 @@ def _is_a(value: Any, annotation: Any, least: int) -> bool:
     if annotation is float:
         return type(value) in (int, float) and math.isfinite(value)
     return type(value) is annotation and (annotation is not int or value >= least)
+
+
+def _in_words(annotation: Any) -> str:
+    origin, parts = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin in (typing.Literal, UnionType, typing.Union):
+        return " or ".join(map(_in_words, parts))
+    words = {int: "one whole number", float: "a number", bool: "true or false", tuple: "a list"}
+    return (words | {type(None): "null"}).get(origin or annotation, str(annotation))
 
 
 def _frozen(value: Any) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 from classicnets.layers import Conv, Dense, Network, Pad, Rbf, ScaledTanh, SparseConv, Subsample
 from classicnets.layers.linear import Uniform
 
-Init = StrEnum("Init", "lecun paper")
+Init = StrEnum("Init", "paper lecun")
 
 BACKGROUND = -0.1
 # The paper's table 1: the S2 maps that each C3 map sees.
@@ -34,7 +34,7 @@ DIGITS = """
 """
 
 
-def lenet5(classes: int, init: Init = Init.lecun) -> Network:
+def lenet5(classes: int, init: Init = Init.paper) -> Network:
     draw: Uniform = "lenet5" if init is Init.paper else "lecun"
     squash = ScaledTanh()
     return Network({

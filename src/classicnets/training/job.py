@@ -82,7 +82,8 @@ class Job:
 
 def output_names(names: tuple[str, ...], classes: int) -> tuple[str, ...]:
     """The data's names, and numbers for any outputs beyond them."""
-    return (*names[:classes], *map(str, range(len(names), classes)))
+    taken, spare = set(names), map(str, range(len(names), classes))
+    return (*names[:classes], *(f"unused {n}" if n in taken else n for n in spare))
 
 
 def check_batch(train: TrainSettings, shares: int) -> None:

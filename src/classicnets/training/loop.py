@@ -84,7 +84,13 @@ class Loop:
             self.progress.say("There is no test split, so the result is the validation score.")
         params = whole.start.given | job.layout.collect(trainer.state.params)
         self.folder.save_weights(
-            Classifier(whole.network, params, whole.preprocessing, whole.class_names)
+            Classifier(
+                whole.network,
+                params,
+                whole.preprocessing,
+                whole.class_names,
+                whole.dataset.held_out,
+            )
         )
         result = Result(
             **asdict(scores),

@@ -7,12 +7,13 @@ from typing import Any
 
 from classicnets.classifier import Classifier
 from classicnets.errors import UserError, require, unknown
-from classicnets.layers import Dense, Network, Rbf
+from classicnets.layers import Conv, Dense, Module, Network, Rbf
 from classicnets.layers.base import Shape, format_shape
 from classicnets.layers.network import Params
 from classicnets.models.lenet5 import codes
 
 FEATURES = "features"
+HEADS = Conv, Dense, Module, Rbf
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +24,17 @@ class Start:
     frozen: frozenset[str] = frozenset()
 
 
+def head_name(network: Network) -> str:
+    """That of the layer which decides the number of outputs."""
+    names = [n for n, layer in network.layers.items() if isinstance(layer, HEADS)]
+    return (names or list(network.layers))[-1]
+
+
 def with_classes(network: Network, classes: int) -> Network:
-    """The network with a last layer of `classes` outputs."""
-    *_, (name, head) = network.layers.items()
-    if isinstance(head, Dense):
-        head = Dense(classes, std=0.01)
+    """The network with a head of `classes` outputs."""
+    head = network.layers[name := head_name(network)]
+    if isinstance(head, Dense | Conv):
+        head = head.clone(features=classes, std=0.01, bias=0.0, draw="normal")
     elif isinstance(head, Rbf) and len(head.codes) != classes:
         head = Rbf(codes(classes))
     return Network({**network.layers, name: head})
@@ -42,8 +49,9 @@ def given_weights(
 ) -> Params:
     """The source's weights for each layer of the same name, but for a head with other classes."""
     wanted, fresh = network.param_shapes(shape), set(select(network, shape, reset, "train.reset"))
-    if not source.has_classes(class_names):
-        fresh.add(list(network.layers)[-1])
+    head = head_name(network)
+    if not source.has_classes(class_names) and not isinstance(network.layers[head], Module):
+        fresh.add(head)
     shared = [name for name in wanted if name in source.params and name not in fresh]
     require(shared, f"The weights have none of the model's layers, but {', '.join(source.params)}.")
     misfits = {
@@ -64,7 +72,8 @@ def select(network: Network, shape: Shape, patterns: Iterable[str], key: str) ->
     chosen: set[str] = set()
     for pattern in patterns:
         if pattern == FEATURES and FEATURES not in network.layers:
-            chosen |= {name for name, _, _, output in network.walk(shape) if len(output) == 3}
+            maps = {name for name, _, _, output in network.walk(shape) if len(output) == 3}
+            chosen |= maps - {head_name(network)}
             continue
         names = fnmatch.filter(network.layers, pattern)
         require(

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from classicnets import UserError
 from classicnets.data.sources.table import ImageNames, Table
+from tests.helpers import labels_by_name, listed, write_files
 
 IMAGES = ["images/001.jpg", "images/002.jpg", "images/b é.JPG"]
 CLEAN = "file,label\n001.jpg,cat\n002.jpg,bête noire\nb é.JPG,cat\n"
@@ -46,6 +47,25 @@ SAVED = {
 @pytest.mark.parametrize("content", SAVED.values(), ids=SAVED)
 def test_a_table_reads_the_same_however_it_was_saved(content):
     assert labels(content) == LABELS
+
+
+@pytest.mark.parametrize(
+    ("header", "suffix"),
+    [(",filename", ".jpg"), ("id,image_id", ""), (",sample_id", ""), (",nr", "")],
+)
+def test_row_numbers_are_not_taken_for_the_names_of_numbered_images(header, suffix):
+    rows = [f"{n},{name}{suffix},{'ab'[name > 1]}" for n, name in enumerate([3, 2, 0, 1, 1])]
+    write_files("numbered", [f"{n}.jpg" for n in range(6)])
+    write_files("numbered", {"table.csv": "\n".join([f"{header},label", *rows])})
+    found = labels_by_name(listed("data=folder data.path=numbered"))["train"]
+    assert found == {"0.jpg": "a", "1.jpg": "a", "2.jpg": "b", "3.jpg": "b"}
+
+
+def test_two_columns_that_could_both_name_the_images_are_refused():
+    write_files("numbered", ["0.jpg", "1.jpg"])
+    write_files("numbered", {"table.csv": "id,sample_id,label\n0,1,a\n1,0,b"})
+    with pytest.raises(UserError, match="whether 'id' or 'sample_id'"):
+        listed("data=folder data.path=numbered")
 
 
 @settings(max_examples=60)

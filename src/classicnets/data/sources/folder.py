@@ -120,6 +120,8 @@ class Sorter:
             )
             if not table or (owner == "test" and not table.has_labels):
                 continue
+            if table.holds_predictions and not self.settings.labels:
+                continue
             for number, row in table.read(self.settings.label_column).items():
                 image = table.images.paths[number]
                 require(

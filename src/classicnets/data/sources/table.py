@@ -20,7 +20,15 @@ from classicnets.errors import UserError, require
 SEPARATORS = ",;\t| "
 LABEL_HEADINGS = "label labels class classes category target classname labelname".split()  # noqa: SIM905
 SPLIT_HEADINGS = ("split", "set", "subset", "dataset", "partition")
-FILE_HEADING = re.compile(r"file|image|img|path|photo|picture|name|^id")
+# From the headings least likely to stand over the images' names to the most likely.
+FILE_HEADINGS = (
+    "",
+    r"^(?!$|unnamed|index$)",
+    r"(?<!un)name|^id|id$",
+    "file|image|img|path|photo|picture",
+)
+NAMING = (2, 3)
+PREDICTIONS_HEADER = "path,index,label,probability"
 TRIAL_ROWS = 500
 MAX_BYTES = 2**31
 AMBIGUOUS = -1
@@ -50,6 +58,25 @@ class ImageNames:
         return next((number for number in found if number is not None), None)
 
 
+class Column(NamedTuple):
+    """One whose first cells name `count` different images."""
+
+    separator: str
+    number: int
+    heading: str
+    images: list[int | None]
+    count: int  # type: ignore[assignment]
+    unsplit: int
+    has_suffixes: bool
+
+    @property
+    def promise(self) -> int:
+        if self.has_suffixes:
+            return len(FILE_HEADINGS)
+        heading = "" if _key(self.heading) in LABEL_HEADINGS else fold(self.heading)
+        return max(n for n, pattern in enumerate(FILE_HEADINGS) if re.search(pattern, heading))
+
+
 @dataclass(frozen=True)
 class Table:
     path: Path
@@ -62,21 +89,29 @@ class Table:
     def open(cls, path: Path, images: ImageNames) -> "Table | None":
         """None if the file names none of the images."""
         text = _text(path)
-        best, choice = (0, 0, False, False), None
-        for separator in SEPARATORS:
-            rows = [cells for _, cells in itertools.islice(_rows(text, separator), TRIAL_ROWS)]
-            for column, cells in enumerate(itertools.zip_longest(*rows, fillvalue="")):
-                found = {images.find(cell): cell for cell in cells if cell}
-                found.pop(None, None)
-                score = (
-                    len(found),
-                    sum(not re.search("[,;\t|]", cell) for cell in found.values()),
-                    any(cell.lower().endswith(IMAGE_SUFFIXES) for cell in found.values()),
-                    any(FILE_HEADING.search(fold(cell)) for cell in cells[:10]),
-                )
-                if found and score > best:
-                    best, choice = score, cls(path, text, separator, column, images)
-        return choice
+        columns = [column for each in SEPARATORS for column in _file_columns(text, each, images)]
+        if not columns:
+            return None
+        most = max(columns, key=lambda column: (column.count, column.unsplit))
+        # Where images are called by numbers, a column of row numbers matches them as well.
+        rivals = [
+            column
+            for column in columns
+            if column.separator == most.separator
+            and (column.has_suffixes or 2 * column.count >= most.count)
+        ]
+        best, *others = sorted(rivals, key=lambda c: (c.promise, c.count), reverse=True)
+        for other in others if best.promise in NAMING else ():
+            require(
+                other.promise != best.promise or other.images == best.images,
+                f"Cannot tell whether '{best.heading}' or '{other.heading}' names the images in "
+                f"{path}. Give the names their extension, or rename the other column.",
+            )
+        return cls(path, text, best.separator, best.number, images)
+
+    @property
+    def holds_predictions(self) -> bool:
+        return self.text.startswith(PREDICTIONS_HEADER)
 
     @property
     def has_labels(self) -> bool:
@@ -111,7 +146,7 @@ class Table:
             require(
                 number != AMBIGUOUS, f"{where}: several images are called '{name}'; give its path."
             )
-            if not label:
+            if not label or label == "#N/A":  # a spreadsheet's failed look-up
                 raise UserError(f"{where}: '{name}' has no label.")
             require(
                 not header or not any(cells[len(header) :]),
@@ -133,15 +168,13 @@ class Table:
     def _columns(
         self, header: list[str], rows: list[list[str]], wanted: str | None
     ) -> tuple[int, int | None]:
-        headings = {re.sub(r"[\W_]", "", fold(name)): n for n, name in enumerate(header)}
+        headings = {_key(name): n for n, name in enumerate(header)}
         headings = {name: n for name, n in headings.items() if n != self.file_column}
         split_at = next((headings[name] for name in SPLIT_HEADINGS if name in headings), None)
         if split_at is not None and not any(fold(_cell(row, split_at)) in SPLITS for row in rows):
             split_at = None
         if wanted:
-            choices = [
-                n for name, n in headings.items() if name == re.sub(r"[\W_]", "", fold(wanted))
-            ]
+            choices = [n for name, n in headings.items() if name == _key(wanted)]
         else:
             filled = {n for cells in rows for n, cell in enumerate(cells) if cell}
             choices = [headings[name] for name in LABEL_HEADINGS if name in headings][:1]
@@ -162,6 +195,27 @@ class Table:
 
     def _image(self, cells: list[str]) -> int | None:
         return self.images.find(self._file(cells))
+
+
+def _file_columns(text: str, separator: str, images: ImageNames) -> Iterator[Column]:
+    rows = [cells for _, cells in itertools.islice(_rows(text, separator), TRIAL_ROWS)]
+    for number, cells in enumerate(itertools.zip_longest(*rows, fillvalue="")):
+        found = [images.find(cell) if cell else None for cell in cells]
+        if named := {n: cell for n, cell in zip(found, cells, strict=True) if n is not None}:
+            above = cells[: min(found.index(n) for n in named)]
+            yield Column(
+                separator,
+                number,
+                next((cell for cell in reversed(above) if not cell.isdigit()), ""),
+                found,
+                len(named),
+                sum(not re.search("[,;\t|]", cell) for cell in named.values()),
+                any(cell.lower().endswith(IMAGE_SUFFIXES) for cell in named.values()),
+            )
+
+
+def _key(heading: str) -> str:
+    return re.sub(r"[\W_]", "", fold(heading))
 
 
 def _text(path: Path) -> str:
