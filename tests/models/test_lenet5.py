@@ -87,8 +87,8 @@ def test_every_class_gets_a_code_of_its_own():
 
 
 def test_it_learns_at_the_papers_rates():
-    result = run(make_job("model=lenet5 train.steps=4000 train.log_every=200"))
-    rates = [row["lr"] for row in read_metrics(result.run_dir, "train")]
+    result = run(make_job("model=lenet5 train.steps=20000 train.log_every=1000"))
+    rates = [row["lr"] for row in read_metrics(result.run_dir, "train") if row["step"] % 1000 == 0]
     assert rates == pytest.approx(np.repeat([5e-4, 2e-4, 1e-4, 5e-5, 1e-5], [2, 3, 3, 4, 8]))
     assert result.validation.accuracy > 0.65
 
