@@ -40,5 +40,5 @@ $(VENV)/.extra-%: $(VENV)/.installed
 
 $(TORCH_VENV)/.ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(TORCH_VENV)
-	$(TORCH_VENV)/bin/python $(INSTALL) --editable '.[test,torch,tensorflow,onnx]'
+	$(TORCH_VENV)/bin/python $(INSTALL) --editable '.[test,torch,tensorflow,onnx,optuna,parallel,slurm]'
 	@touch $@

@@ -7,7 +7,6 @@ import argparse
 import io
 import platform
 import statistics
-import tempfile
 from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
@@ -46,26 +45,25 @@ def contender(name: str, model: str, batch_size: int) -> dict[str, Work]:
 def our_training(
     model: str, images: np.ndarray, labels: np.ndarray, batch_size: int
 ) -> Callable[[int], None]:
-    """The loop that `classicnets train` runs, with its logging and checks."""
+    """The loop that `classicnets train` runs, with its checks but not its files."""
     from rich.console import Console
 
     from classicnets.config.build import build_job
     from classicnets.config.compose import compose
     from classicnets.data.sources.listing import Labelled, Listing
+    from classicnets.training.history import History
     from classicnets.training.loop import Loop
     from classicnets.training.progress import Progress
-    from classicnets.training.run_folder import RunFolder
 
     _, classes, augment, _ = WORK[model]
     overrides = f"model={model} augment={augment} train.batch_size={batch_size} train.steps=100000"
     settings = compose([*overrides.split(), "schedule=constant", "optimizer.lr=0.001"])
-    settings.run_dir = tempfile.mkdtemp(dir=".")
     split = Labelled(images, labels.astype(np.int32))
     job = build_job(
         settings,
         Listing(tuple(map(str, range(classes))), dict.fromkeys(["train", "validation"], split)),
     )
-    loop = Loop(job, RunFolder.create(settings), Progress(job.steps, Console(file=io.StringIO())))
+    loop = Loop(job, Progress(job.steps, Console(file=io.StringIO())), None, History(), {})
     return lambda steps: loop.train_until(loop.trainer.step + steps)
 
 

@@ -9,6 +9,8 @@ defaults:
   - data: sample
   - optional pairing: ${model}_${data}
   - finetune: none
+  - launcher: serial
+  - search: grid
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
   - _self_
@@ -19,7 +21,8 @@ hydra:
   run:
     dir: .
   sweep:
-    dir: runs/${now:%Y%m%d-%H%M%S}-sweep
+    dir: .
+    subdir: .
   help:
     template: |
       usage: classicnets COMMAND [group=choice ...] [key=value ...]

@@ -5,21 +5,26 @@ Settings are those of the commands: train({"optimizer.lr": 0.05}, model="lenet")
 supplies your own Flax modules by their layers' names.
 """
 
+import itertools
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, overload
 
 from classicnets.config.request import Arrays, Choices, Modules, Request
 from classicnets.errors import require
-from classicnets.storage import output_path, whole_or_absent
+from classicnets.runs.recipe import dotted
+from classicnets.storage import output_path, write_text
+from classicnets.studies.jobs import Sweep
+from classicnets.studies.launching import run_job
+from classicnets.studies.ranking import Ranking
 
 if TYPE_CHECKING:
     from classicnets.classifier import Classifier, Ensemble
     from classicnets.inference.scoring import Evaluation
     from classicnets.inspection.data_report import DataReport
-    from classicnets.training.loop import Result
+    from classicnets.training.history import Result
 
 Weights = str | os.PathLike[str]
 
@@ -31,9 +36,35 @@ def train(
     request = Request.of("train", settings, arrays, modules, named)
 
     from classicnets.config.build import build_job
-    from classicnets.training.loop import run
+    from classicnets.training.running import run
 
     return run(build_job(request.settings, request.given_listing(), request.modules))
+
+
+def sweep(
+    grid: Mapping[str, Iterable[object]],
+    settings: Mapping[str, object] | None = None,
+    /,
+    folder: str | os.PathLike[str] | None = None,
+    **named: object,
+) -> Ranking:
+    """Train on every combination of the values in `grid`, each in a process of its own."""
+    for key, values in grid.items():
+        require(
+            isinstance(values, Iterable) and not isinstance(values, str), f"List {key}'s values."
+        )
+    points = itertools.product(*grid.values())
+    jobs = [
+        {**(settings or {}), **named, **dict(zip(grid, point, strict=True))} for point in points
+    ]
+    require(jobs, "The grid is empty.")
+    each = [Request.of("train", job, None, None, {}).settings for job in jobs]
+    require(not any(job.run_dir for job in each), "In a sweep, set folder instead of run_dir.")
+    opened = Sweep.open(folder and os.fspath(folder))
+    for job, complete in zip(jobs, each, strict=True):
+        run_job(opened, {key: str(value) for key, value in dotted(job).items()}, complete)
+        (ranking := Ranking.of(opened)).save()
+    return ranking
 
 
 def evaluate(
@@ -49,8 +80,7 @@ def evaluate(
     predictor = open_predictor(request.settings, request.modules)
     result = evaluation.evaluate(request.settings, predictor, request.listing())
     if path:
-        with whole_or_absent(path) as partial:
-            partial.write_text(json.dumps(asdict(result)) + "\n", encoding="utf-8")
+        write_text(path, json.dumps(asdict(result)) + "\n")
     return result
 
 

@@ -171,6 +171,10 @@ class TrainSettings:
     map_j: float = 10.0
     freeze: list[str] = field(default_factory=list)
     reset: list[str] = field(default_factory=list)
+    early_stopping: int | None = None
+    average: float = 0.0
+    label_smoothing: float = 0.0
+    class_weights: Any = None
 
     def __post_init__(self) -> None:
         require(0 < self.epochs < math.inf, f"train.epochs must be above 0, not {self.epochs}.")
@@ -180,12 +184,34 @@ class TrainSettings:
         check_range("train.validate_every", self.validate_every, 1)
         check_range("train.log_every", self.log_every, 1)
         check_range("train.map_j", self.map_j, 0)
+        check_range("train.early_stopping, in validations,", self.early_stopping, 1)
+        check_range("train.average, a decay such as 0.999,", self.average, 0, 0.999999)
+        check_range("train.label_smoothing", self.label_smoothing, 0, 0.99)
+        require(
+            self.loss is Loss.cross_entropy or not self.label_smoothing,
+            "train.label_smoothing needs train.loss=cross_entropy.",
+        )
+
+
+@dataclass
+class CheckpointSettings:
+    minutes: float = 10.0
+    keep: int = 2
+
+    def __post_init__(self) -> None:
+        check_range("checkpoint.minutes", self.minutes, 0)
+        check_range("checkpoint.keep", self.keep, 0)
 
 
 @dataclass
 class ParallelSettings:
     strategy: Strategy = Strategy.data
     devices: int | None = None
+    slurm: bool = False
+    coordinator: str | None = None
+    hosts: int | None = None
+    host: int | None = None
+    timeout: int = 100
 
     def __post_init__(self) -> None:
         check_range("parallel.devices", self.devices, 1, 256)
@@ -193,6 +219,22 @@ class ParallelSettings:
             self.strategy is Strategy.data or self.devices == 2,
             f"parallel=towers takes two devices, not {self.devices}.",
         )
+        given = [value is not None for value in (self.coordinator, self.hosts, self.host)]
+        require(
+            self.slurm or all(given) or not any(given),
+            "Set parallel.coordinator, parallel.hosts and parallel.host together.",
+        )
+        require(
+            self.coordinator is None or self.coordinator.rpartition(":")[2].isdigit(),
+            f"parallel.coordinator must be HOST:PORT, not {self.coordinator}.",
+        )
+        require(
+            self.strategy is Strategy.data or not (self.slurm or self.coordinator),
+            "parallel=towers runs on one host.",
+        )
+        check_range("parallel.hosts", self.hosts, 1)
+        check_range("parallel.host, counted from 0,", self.host, 0, (self.hosts or math.inf) - 1)
+        check_range("parallel.timeout, in seconds,", self.timeout, 2)
 
 
 @dataclass
@@ -204,6 +246,10 @@ class Settings:
     schedule: ScheduleSettings = field(default_factory=ScheduleSettings)
     train: TrainSettings = field(default_factory=TrainSettings)
     parallel: ParallelSettings = field(default_factory=ParallelSettings)
+    checkpoint: CheckpointSettings = field(default_factory=CheckpointSettings)
+    tensorboard: bool = False
+    profile: bool = False
+    deterministic: bool = False
     ops: OpsChoice = OpsChoice.auto
     precision: Precision = Precision.auto
     seed: int = 0

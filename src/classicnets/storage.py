@@ -55,6 +55,11 @@ def whole_or_absent(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def write_text(path: Path, text: str) -> None:
+    with whole_or_absent(path) as partial:
+        partial.write_text(text, "utf-8", errors="backslashreplace")
+
+
 @contextlib.contextmanager
 def sole_writer(path: Path) -> Iterator[None]:
     """Wait until no other run writes the cache's `path`, and clear what a killed one left."""

@@ -20,7 +20,7 @@ TRAIN = [sys.executable, "-m", "src.train", "model=lenet"]
 
 @pytest.fixture(autouse=True)
 def _leave_this_process_as_it_is(monkeypatch):
-    monkeypatch.setattr(train, "tune_allocator", lambda: None)
+    monkeypatch.setattr(train, "prepare_process", lambda: None)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from classicnets.commands import evaluate, predict
 from classicnets.commands.main import main
 from classicnets.data.preprocessing import Preprocessing
 from classicnets.layers import Dense, GlobalAvgPool, Network
-from classicnets.training.loop import run
+from classicnets.training.running import run
 from tests.helpers import encoded, listed, make_job, noise_split, write_files
 
 # The true class is the folder's, and the predicted one the colour.
@@ -28,7 +28,7 @@ def save_colour_namer(names):
 @pytest.fixture(autouse=True)
 def _files(monkeypatch):
     for command in (evaluate, predict):
-        monkeypatch.setattr(command, "tune_allocator", lambda: None)
+        monkeypatch.setattr(command, "prepare_process", lambda: None)
     save_colour_namer(("red", "green", "blue"))
     for folder, colours in PHOTOS.items():
         images = (encoded(Image.new("RGB", (9, 6), colour)) for colour in colours)

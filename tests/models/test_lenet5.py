@@ -9,8 +9,8 @@ from classicnets.models.lenet5 import C3_INPUTS, Init, codes, lenet5
 from classicnets.ops.backends import CPU, LAX
 from classicnets.ops.compute import Compute
 from classicnets.settings import Loss, TrainSettings
-from classicnets.training.loop import run
 from classicnets.training.losses import example_losses
+from classicnets.training.running import run
 from tests.helpers import fresh_params, make_job, read_metrics, relative_error, weights_after
 
 SHAPE = (28, 28, 1)

@@ -8,7 +8,7 @@ from classicnets.models.alexnet import Init, alexnet
 from classicnets.models.lenet import lenet
 from classicnets.ops.backends import CPU, LAX
 from classicnets.ops.compute import Compute
-from classicnets.training.loop import run
+from classicnets.training.running import run
 from classicnets.training.trainer import Trainer
 from tests.helpers import make_job, memorises, normal, relative_error, sample_of
 

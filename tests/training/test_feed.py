@@ -8,7 +8,7 @@ import classicnets
 from classicnets import UserError
 from classicnets.layers import Dense, Network
 from classicnets.training import feed
-from classicnets.training.loop import run
+from classicnets.training.running import run
 from classicnets.training.trainer import Trainer
 from tests.helpers import encoded, make_job, picture, relative_error, write_files
 

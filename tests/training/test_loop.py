@@ -10,7 +10,8 @@ import classicnets
 from classicnets import TrainingWarning, UserError
 from classicnets.data.dataset import Split
 from classicnets.training.health import StallWatch, explained_lack_of_memory
-from classicnets.training.loop import run, validation_steps
+from classicnets.training.loop import validation_steps
+from classicnets.training.running import run
 from tests.helpers import linear_job, make_dataset, make_job, noise_split, read_metrics
 
 

@@ -2,10 +2,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from classicnets.training.run_folder import RunFolder
 
 from classicnets import UserError
 from classicnets.config.compose import compose
-from classicnets.training.run_folder import RunFolder
 
 
 def test_runs_that_start_together_get_a_folder_each():

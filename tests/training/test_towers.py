@@ -6,7 +6,7 @@ import pytest
 import classicnets
 from classicnets import UserError
 from classicnets.layers import BatchNorm, Conv, Dense, Dropout, Lrn, MaxPool, Network, Relu
-from classicnets.training.loop import run
+from classicnets.training.running import run
 from classicnets.training.towers import Exchange, tower
 from classicnets.training.trainer import Trainer
 from tests.helpers import make_job, make_network, relative_error, sample_of, weights_after

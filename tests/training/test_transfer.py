@@ -11,7 +11,7 @@ from classicnets.data.photos.decoding import Decoding
 from classicnets.data.preprocessing import Preprocessing
 from classicnets.layers import BatchNorm, Conv, Dense, GlobalAvgPool, Network, Relu
 from classicnets.training import frozen_trunk
-from classicnets.training.loop import run
+from classicnets.training.running import run
 from classicnets.training.step import initial_state, train_step
 from tests.helpers import (
     make_classifier,

@@ -30,19 +30,11 @@ def _with_literal_path(argument: str) -> str:
     if key in PATH_LIST_KEYS:
         several = value.startswith("[") and value.endswith("]") and not Path(value).exists()
         paths = [path.strip() for path in value[1:-1].split(",")] if several else [value]
-        return f"{key}=[{','.join(quote(_unquoted(p)) for p in paths if p not in ('', 'null'))}]"
+        return f"{key}=[{','.join(quote(unquoted(p)) for p in paths if p not in ('', 'null'))}]"
     if key.lstrip("+") not in PATH_KEYS or value in ("", "null"):
         return argument
-    value = _unquoted(value)
-    if key == "hydra.sweep.dir":
-        folder = Path(value).expanduser()
-        require(
-            not any(folder.glob("[!.]*")),
-            f"{folder} is not empty, and is left as it is. Choose another {key}.",
-        )
-        value = str(folder)
-    return f"{key}={quote(value)}"
+    return f"{key}={quote(unquoted(value))}"
 
 
-def _unquoted(value: str) -> str:
+def unquoted(value: str) -> str:
     return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"" else value

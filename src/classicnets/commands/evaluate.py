@@ -3,12 +3,12 @@
 from omegaconf import DictConfig
 
 from classicnets import api
-from classicnets.commands.allocator import tune_allocator
+from classicnets.commands.process import prepare_process
 from classicnets.config.compose import typed
 from classicnets.settings import Settings
 
 
 def run(config: DictConfig) -> None:
     settings = typed(Settings, config)
-    tune_allocator()
+    prepare_process()
     print(api.evaluate(settings))

@@ -4,7 +4,7 @@ import sys
 
 from omegaconf import DictConfig
 
-from classicnets.commands.allocator import tune_allocator
+from classicnets.commands.process import prepare_process
 from classicnets.config.compose import typed
 from classicnets.config.request import Request
 from classicnets.errors import require
@@ -17,7 +17,7 @@ def run(config: DictConfig) -> None:
     settings = Request.of("predict", typed(Settings, config), None, None, {}).settings
     require(settings.images, "Set images to a file, a folder or a pattern such as 'photos/*.jpg'.")
     path = output_path(settings.output, ".csv", ".jsonl", mark=r"index.*label.*probability")
-    tune_allocator()
+    prepare_process()
 
     from classicnets.config.evaluation import build_scorers
     from classicnets.config.networks import open_predictor

@@ -2,6 +2,7 @@
 
 import dataclasses
 import warnings
+from functools import partial
 
 from classicnets.config.networks import Blueprint, Modules
 from classicnets.data.augment import Augmentation, training_frame
@@ -14,11 +15,11 @@ from classicnets.data.sources.listing import Listing
 from classicnets.errors import TrainingWarning, require
 from classicnets.layers import Network, Rbf
 from classicnets.ops.compute import Compute
+from classicnets.runs.folder import RunFolder
 from classicnets.settings import Loss, OptimizerKind, Pixels, ScheduleSettings, Settings, Strategy
-from classicnets.training import curvature
-from classicnets.training.devices import Devices
+from classicnets.training import curvature, hosts
+from classicnets.training.devices import Devices, make_deterministic
 from classicnets.training.job import Job, check_batch, output_names
-from classicnets.training.run_folder import RunFolder
 from classicnets.training.transfer import Start, given_weights, select
 
 SCHEDULES_BY_KEY = {
@@ -35,10 +36,13 @@ def build_job(
 ) -> Job:
     """The job that `settings` describe, on `listing` in place of their data if one is given."""
     _warn_of_idle_settings(settings.schedule)
-    devices = Devices.find(settings.parallel.devices)  # first, while JAX can still make CPUs
+    if settings.deterministic:
+        make_deterministic()
+    # First, while JAX can still make CPUs and join other hosts.
+    devices = Devices.find(settings.parallel.devices, partial(hosts.join, settings.parallel))
     # Decoding can take an hour, so mistakes in the other settings are looked for before it.
     check_batch(settings.train, len(devices) if settings.parallel.strategy is Strategy.data else 1)
-    RunFolder.check(settings)
+    hosts.from_first_host(lambda: (RunFolder.check(settings), {}))
     blueprint = Blueprint.of(settings, modules)
     if blueprint.model.family not in ("custom", "pretrained"):
         blueprint.network(classes=2)

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 
+from hydra._internal.grammar.utils import escape_special_characters
 from hydra.core.override_parser.types import Quote, QuotedString
 
 ONE_FOR_A_LIST = re.compile(r"^(scales|train\.freeze|train\.reset)=(?!null$)([^\[,]+)$")
@@ -17,7 +18,9 @@ def quote(text: str) -> str:
 
 def to_overrides(values: Mapping[str, object], prefix: str = "") -> Iterator[str]:
     for key, value in values.items():
-        if isinstance(value, Mapping):
+        if key == "weights" and isinstance(value, str | os.PathLike):
+            value = [value]
+        if isinstance(value, Mapping) and not key.endswith("class_weights"):
             yield from to_overrides(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}={_literal(value)}"
@@ -41,6 +44,9 @@ def with_implied(overrides: list[str]) -> list[str]:
 def _literal(value: object) -> str:
     if isinstance(value, str | os.PathLike):
         return quote(os.fspath(value))
+    if isinstance(value, Mapping):  # in a key, Hydra has escapes and no quotes
+        pairs = (f"{escape_special_characters(str(k))}:{_literal(v)}" for k, v in value.items())
+        return f"{{{','.join(pairs)}}}"
     if isinstance(value, list | tuple):
         return f"[{','.join(map(_literal, value))}]"
     return "null" if value is None else str(value)

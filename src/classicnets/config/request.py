@@ -1,6 +1,5 @@
 """One call of a command or of its Python function: the settings, and the objects beside them."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -58,8 +57,6 @@ class Request:
             if not isinstance(model := values.get("model", ""), str | Mapping):
                 own = model.layers if type(model).__name__ == "Network" else {"network": model}
                 values["model"], modules = "custom", {**own, **(modules or {})}
-            if isinstance(values.get("weights"), str | os.PathLike):
-                values["weights"] = [values["weights"]]
             first = [] if arrays is None else ["data=npz", "data.name=arrays"]
             settings = compose(with_implied([*first, *to_overrides(values)]))
         require(

@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from rich.cells import cell_len
 
 from classicnets.data.dataset import Split
 from classicnets.inference.prediction import images_at_once
 from classicnets.inference.protocols import Scorer, mean_probability
-from classicnets.terminal import printable, progress_bar
+from classicnets.terminal import aligned, printable, progress_bar
 
 CLASSES_SHOWN, MATRIX_SHOWN, MAX_MATRIX = 30, 12, 5000
 
@@ -68,13 +67,10 @@ class Evaluation(Scores):
         for n in shown:
             each = self.classes[n]
             shares = ("-" if x is None else f"{x:.1%}" for x in (each.precision, each.recall))
-            name = f"{n + 1:2} " * bool(matrix) + printable(each.label)
+            name = f"{n + 1:2} " * bool(matrix) + each.label
             counts = map(str, matrix[n] if matrix else ())
             rows.append([name, f"{each.examples:,}", *shares, *counts])
-        widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-        for name, *cells in rows:
-            padded = (cell.rjust(width + 2) for cell, width in zip(cells, widths[1:], strict=True))
-            yield name + " " * (widths[0] - cell_len(name)) + "".join(padded)
+        return aligned(rows)
 
 
 def score(scorers: Sequence[Scorer], splits: Sequence[Split]) -> tuple[Scores, np.ndarray]:

@@ -9,9 +9,7 @@ from typing import TextIO
 
 from classicnets.inference.prediction import Guess, Prediction
 from classicnets.storage import whole_or_absent
-from classicnets.terminal import printable
-
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+from classicnets.terminal import printable, spreadsheet_text
 
 
 def describe(prediction: Prediction) -> str:
@@ -37,10 +35,7 @@ def _write_csv(predictions: Iterable[Prediction], file: TextIO, top: int) -> Non
     ranks = ["", *(f"_{rank}" for rank in range(2, top + 1))]
     writer.writerow(["path", *(key + rank for rank in ranks for key in Guess._fields)])
     for each in predictions:
-        guesses = ((index, _as_text(label), f"{p:.6g}") for index, label, p in each.top)
-        writer.writerow([_as_text(each.path), *(cell for guess in guesses for cell in guess)])
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if cell.lstrip(" ").startswith(FORMULA_STARTS) else cell
+        guesses = ((index, spreadsheet_text(label), f"{p:.6g}") for index, label, p in each.top)
+        writer.writerow(
+            [spreadsheet_text(each.path), *(cell for guess in guesses for cell in guess)]
+        )

@@ -9,8 +9,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from classicnets.data.augment import Augmentation
 from classicnets.data.dataset import Dataset
+from classicnets.runs.folder import RUNS
 from classicnets.storage import whole_or_absent
-from classicnets.training.run_folder import RUNS
 
 ROWS, DRAWS = 10, 7
 TILE, GAP, CAPTION = 128, 4, 22

@@ -1,6 +1,7 @@
 """Everything about `pmap`: which devices, what lies on them, and how they talk."""
 
 import contextlib
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -8,25 +9,33 @@ from typing import Any, TypeVar
 import jax
 import numpy as np
 from jax import lax
+from jax._src.xla_bridge import backends_are_initialized
+from jax.experimental.multihost_utils import process_allgather
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from classicnets.errors import require
 
 AXIS = "device"
+DETERMINISTIC_FLAGS = ("--xla_gpu_deterministic_ops=true", "--xla_gpu_autotune_level=0")
 Tree = TypeVar("Tree")
 
 
 @dataclass(frozen=True)
 class Devices:
+    """`members` are those of this `host`. Each of the `hosts` has as many."""
+
     members: tuple[Any, ...]
+    host: int = 0
+    hosts: int = 1
 
     @classmethod
-    def find(cls, count: int | None) -> "Devices":
+    def find(cls, count: int | None, join: Callable[[], None] = lambda: None) -> "Devices":
         """The first `count` local devices; by default every accelerator, or else one CPU."""
         if count and count > max(1, jax.config.values["jax_num_cpu_devices"]):
             # JAX refuses once it has started. The check below then says so.
             with contextlib.suppress(RuntimeError):
                 jax.config.update("jax_num_cpu_devices", count)
+        join()
         local = jax.local_devices()
         on_cpu = local[0].platform == "cpu"
         count = count or (1 if on_cpu else len(local))
@@ -35,13 +44,27 @@ class Devices:
             count <= len(local),
             f"parallel.devices is {count}, but JAX has {cls(tuple(local))}. {remedy}",
         )
-        return cls(tuple(local[:count]))
+        require(
+            jax.device_count() == len(local) * jax.process_count(),
+            "The hosts have different numbers of devices.",
+        )
+        return cls(tuple(local[:count]), jax.process_index(), jax.process_count())
 
     def __len__(self) -> int:
-        return len(self.members)
+        return len(self.members) * self.hosts
 
     def __str__(self) -> str:
-        return f"{len(self)} x {self.members[0].device_kind}"
+        hosts = f" on {self.hosts} hosts" if self.hosts > 1 else ""
+        return f"{len(self)} x {self.members[0].device_kind}{hosts}"
+
+    @property
+    def numbers(self) -> range:
+        """Where this host's devices stand among all."""
+        return range(self.host * len(self.members), (self.host + 1) * len(self.members))
+
+    def greatest(self, number: int) -> int:
+        """The greatest of the hosts' numbers, once each has given its own."""
+        return number if self.hosts == 1 else int(process_allgather(np.int32(number)).max())
 
     def replicate(self, tree: Tree) -> Tree:
         """Place a copy on each device, as `map` returns it; otherwise a step is traced twice."""
@@ -61,14 +84,26 @@ class Devices:
 
         So are the state and the results, but where `axes` and `out_axes` are 0.
         """
+        count = len(self.members)
         return jax.pmap(
             function,
             AXIS,
             in_axes=(axes, 0, None),
             out_axes=out_axes,
-            devices=self.members,
+            devices=[d for host in range(self.hosts) for d in jax.local_devices(host)[:count]],
             donate_argnums=(0,) if donate else (),
         )
+
+
+def make_deterministic() -> None:
+    """XLA reads its flags when JAX first touches a device."""
+    flags = os.environ.get("XLA_FLAGS", "").split()
+    if missing := [flag for flag in DETERMINISTIC_FLAGS if flag not in flags]:
+        require(
+            not backends_are_initialized() or jax.default_backend() == "cpu",
+            "deterministic=true must be set before JAX's first use; ask in a new process.",
+        )
+        os.environ["XLA_FLAGS"] = " ".join([*flags, *missing])
 
 
 def mean_over_devices(tree: Tree) -> Tree:

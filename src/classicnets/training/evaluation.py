@@ -1,5 +1,6 @@
 """Scoring a split: pad the last batch, mask the padding, sum, and divide once."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -26,11 +27,15 @@ class Evaluator:
         self._batch_size = -(-batch_size // layout.shares) * layout.shares
         self._function = partial(_sums, layout, preprocessing, compute)
 
-    def __call__(self, params: Params, split: Split) -> Scores:
-        """`params` are as the layout has spread them."""
+    def __call__(
+        self, params: Params, split: Split, between: Callable[[], None] | None = None
+    ) -> Scores:
+        """`params` are as the layout has spread them. `between` is called before each batch."""
         layout, totals, running = self._layout, np.zeros(4), np.zeros(4)
         self._sums = self._sums or layout.devices.map(self._function, layout.axes(params))
         for start in range(0, len(split), self._batch_size):
+            if between:
+                between()
             positions = layout.deal(np.arange(start, start + self._batch_size, dtype=np.int32))
             batch = split.batch(np.minimum(positions, len(split) - 1))
             sums = self._sums(params, (batch, positions), np.int32(len(split)))

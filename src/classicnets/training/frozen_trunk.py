@@ -37,7 +37,7 @@ class Unchanged:
 
 def trunk_length(job: Job) -> int:
     """How many of the first layers are worth running once for all epochs."""
-    if job.augmentation.changes or job.epochs_after(job.steps) <= 1:
+    if job.augmentation.changes or job.epochs_after(job.steps) <= 1 or job.devices.hosts > 1:
         return 0
     examples, length = sum(map(len, job.dataset.splits.values())), 0
     for count, row in enumerate(job.rows, 1):

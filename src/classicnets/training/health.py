@@ -8,9 +8,9 @@ from collections import deque
 from collections.abc import Iterator
 
 import jax
-import numpy as np
 
 from classicnets.errors import TrainingWarning, UserError, require
+from classicnets.training.losses import Objective
 
 MIN_STEPS = 20
 
@@ -42,27 +42,22 @@ def explained_lack_of_memory() -> Iterator[None]:
 
 
 class StallWatch:
-    """Warns, once, if a run does no better than guessing from the class frequencies.
+    """Warns, once, if a run does no better than guessing from the class frequencies."""
 
-    It watches the cross-entropy `loss`, or else the `error` rate.
-    """
-
-    def __init__(self, labels: np.ndarray, steps: int, watched: str = "loss") -> None:
-        shares = np.unique(labels, return_counts=True)[1] / len(labels)
-        self._watched = watched
-        self._chance = -(shares * np.log(shares)).sum() if watched == "loss" else 1 - shares.max()
+    def __init__(self, objective: Objective, steps: int) -> None:
+        self._watched, self._chance = objective.chance
         # A healthy run on ImageNet stays near chance for its first thousand steps or so.
         self._period = max(MIN_STEPS, min(steps, max(100, steps // 4), 5000))
         self._recent: deque[float] = deque(maxlen=self._period // 4)
         self._last_step = max(steps, MIN_STEPS)
         self._warned = False
 
-    def add(self, value: float, step: int) -> None:
-        self._recent.append(value)
+    def add(self, metrics: dict[str, float], step: int) -> None:
+        self._recent.append(metrics["loss"] if self._watched == "loss" else 1 - metrics["accuracy"])
         if self._warned or (step % self._period and step != self._last_step):
             return
         mean = statistics.fmean(self._recent)
-        if mean > 0.98 * self._chance:
+        if len(self._recent) == self._recent.maxlen and mean > 0.98 * self._chance:
             self._warned = True
             warnings.warn(
                 f"After {step:,} steps the {self._watched}, {mean:.2f}, is no better than chance "

@@ -13,6 +13,7 @@ from classicnets.ops.compute import Compute
 from classicnets.settings import MAX_STEPS, ScheduleKind, Settings, Strategy, TrainSettings
 from classicnets.training.devices import Devices
 from classicnets.training.layout import Layout
+from classicnets.training.losses import Objective
 from classicnets.training.schedules import Schedule
 from classicnets.training.transfer import Start
 
@@ -37,6 +38,11 @@ class Job:
             self.dataset.validation or self.dataset.test,
             "There are no validation or test images to score. Raise data.validation.",
         )
+        require(
+            self.dataset.validation or not self.settings.train.early_stopping,
+            "train.early_stopping watches the validation split, and there is none.",
+        )
+        self.objective  # noqa: B018, which checks the class weights
         require(self.steps <= MAX_STEPS, f"A run can take at most {MAX_STEPS:,} steps.")
 
     @property
@@ -67,6 +73,16 @@ class Job:
     def epochs_after(self, step: int) -> float:
         return step * self.settings.train.batch_size / len(self.dataset.train)
 
+    def ends_a_period(self, step: int) -> bool:
+        """Whether a validation is due at `step` in a run of any length."""
+        train = self.settings.train
+        periods = step * train.batch_size // (len(self.dataset.train) * train.validate_every)
+        return self.steps_for(periods * train.validate_every) == step
+
+    @functools.cached_property
+    def objective(self) -> Objective:
+        return Objective.of(self.settings.train, self.dataset.train.labels, self.class_names)
+
     @functools.cached_property
     def schedule(self) -> Schedule:
         return Schedule(self.settings.schedule, self.settings.optimizer.lr, self.steps)
@@ -77,7 +93,8 @@ class Job:
 
     @property
     def class_names(self) -> tuple[str, ...]:
-        return output_names(self.dataset.class_names, *self.rows[-1].output)
+        *_, (_, _, _, (classes,)) = self.network.walk(self.preprocessing.shape)
+        return output_names(self.dataset.class_names, classes)
 
 
 def output_names(names: tuple[str, ...], classes: int) -> tuple[str, ...]:

@@ -42,8 +42,8 @@ class Layout:
 
     @property
     def deal(self) -> Callable[[np.ndarray], np.ndarray]:
-        """Cuts the last axis into each device's share, on a new first axis. It can be pickled."""
-        return partial(_deal, self.shares, len(self.devices))
+        """Cuts the last axis into the shares of this host's devices. It can be pickled."""
+        return partial(_deal, self.shares, self.devices.numbers)
 
     def positions(self, count: int) -> jax.Array:
         """Where this device's `count` examples stand in the batch that `deal` cut up."""
@@ -85,6 +85,6 @@ class Layout:
         return jax.tree.map_with_path(visit, tree)
 
 
-def _deal(shares: int, devices: int, numbers: np.ndarray) -> np.ndarray:
+def _deal(shares: int, devices: range, numbers: np.ndarray) -> np.ndarray:
     parts = np.moveaxis(numbers.reshape(*numbers.shape[:-1], shares, -1), -2, 0)
-    return np.broadcast_to(parts, (devices, *parts.shape[1:]))
+    return parts[[device % shares for device in devices]]

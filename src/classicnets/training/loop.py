@@ -1,141 +1,206 @@
 """The one training loop, for one device or many."""
 
+import contextlib
 import itertools
 import statistics
-import time
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
 from pathlib import Path
 
-from classicnets.classifier import Classifier
+import jax
+import numpy as np
+
 from classicnets.data.dataset import Split
 from classicnets.inference.protocols import Method
 from classicnets.inference.scoring import Scores
-from classicnets.settings import Loss
+from classicnets.layers.network import Params
+from classicnets.runs.checkpoints import Arrays
 from classicnets.training.evaluation import Evaluator
-from classicnets.training.frozen_trunk import after_trunk, trunk_length
-from classicnets.training.health import StallWatch, explained_lack_of_memory, require_finite
+from classicnets.training.health import StallWatch, require_finite
+from classicnets.training.history import History, Result
 from classicnets.training.job import Job
+from classicnets.training.keeper import Keeper
 from classicnets.training.progress import Progress
-from classicnets.training.run_folder import RunFolder
+from classicnets.training.resuming import refilled
+from classicnets.training.step import initial_state
 from classicnets.training.trainer import Trainer
-from classicnets.training.wording import describe_job
 
 MIN_EVALUATION_BATCH = 32
+PROFILED_STEPS = 5
 
 
-@dataclass(frozen=True)
-class Result(Scores):
-    """The final scores, on `split`, and how the run went."""
-
-    split: str
-    protocol: str
-    steps: int
-    resumed_from: int
-    images_per_second: float
-    waiting_for_data: float
-    skipped_images: int
-    validation: Scores | None
-    run_dir: Path
-
-
-def run(job: Job) -> Result:
-    folder = RunFolder.create(job.settings)
-    progress = Progress(job.steps)
-    for topic, line in (describe_job(job) | {"folder": folder.path}).items():
-        progress.say(f"{topic:8} {line}")
-    for note in job.dataset.notes:
-        progress.say(note)
-    with explained_lack_of_memory():
-        started = time.perf_counter()
-        trained = after_trunk(job, length) if (length := trunk_length(job)) else job
-        seconds = time.perf_counter() - started
-        with progress:
-            loop = Loop(trained, folder, progress)
-            loop.trainer.seconds += seconds
-            return loop.run(job)
+class StoppedError(Exception):
+    """A signal has ended the loop, after a checkpoint."""
 
 
 class Loop:
-    def __init__(self, job: Job, folder: RunFolder, progress: Progress) -> None:
-        self.job, self.folder, self.progress = job, folder, progress
-        self.trainer = Trainer(job)
-        train = job.settings.train
-        self.watched = "loss" if train.loss is Loss.cross_entropy else "error"
-        self.stall_watch = StallWatch(job.dataset.train.labels, job.steps, self.watched)
+    """Goes on from `history` and the `arrays` of its checkpoint. `keeper` is what writes."""
+
+    def __init__(
+        self, job: Job, progress: Progress, keeper: Keeper | None, history: History, arrays: Arrays
+    ) -> None:
+        self.job, self.progress, self.keeper, self.history = job, progress, keeper, history
+        self.signals: list[int] = []
+        state, frozen, train = initial_state(job), job.start.frozen, job.settings.train
+        self.trainer = Trainer(job, refilled(state, arrays, frozen) if arrays else state)
+        self.best: Params = {}
+        if history.best:
+            self.best = self._on_host(self.trainer.weights)
+            if history.best_step != history.step:
+                self.best = refilled({"best": self.best}, arrays, frozen)["best"]
+        arrays.clear()
+        self.trainer.seconds, self.trainer.seconds_waiting = (
+            history.seconds,
+            history.seconds_waiting,
+        )
+        self.stall_watch = StallWatch(job.objective, job.steps)
         # No more at once than a training step holds, since that is known to fit in memory.
         batch_size = max(MIN_EVALUATION_BATCH, train.batch_size // train.accumulate)
         self.evaluator = Evaluator(job.layout, job.preprocessing, job.compute, batch_size)
 
-    def run(self, whole: Job) -> Result:
-        """`whole` is the job with its frozen trunk, if that has been taken off."""
-        job, trainer, validation = self.job, self.trainer, None
-        self.progress.start_clock()
+    @property
+    def has_given_up(self) -> bool:
+        patience = self.job.settings.train.early_stopping
+        return patience is not None and self.history.since_best >= patience
+
+    def run(self, path: Path) -> Result:
+        job, history, resumed_from = self.job, self.history, self.history.step
+        self.progress.start_clock(resumed_from)
         for stop in validation_steps(job):
+            if stop < history.step or stop == history.validated or self.has_given_up:
+                continue
+            if job.settings.profile and history.step == resumed_from:
+                self.profile(stop, path)
             self.train_until(stop)
-            if job.dataset.validation:
-                validation = self.score("validation", job.dataset.validation)
-                trainer.observe(1 - validation.accuracy)
+            if not job.ends_a_period(stop):  # a longer run would not validate here
+                self.checkpoint()
+            self.validate()
+            if stop == job.steps or self.has_given_up:
+                self.checkpoint()
+            else:
+                self.look_up()
+        return self.finish(path, resumed_from)
+
+    def train_until(self, stop: int) -> None:
+        trainer, history = self.trainer, self.history
+        with contextlib.closing(trainer.advance(stop)) as steps:
+            for metrics in steps:
+                history.step += 1
+                require_finite(metrics["loss"], history.step)
+                self.stall_watch.add(metrics, history.step)
+                history.unlogged.append(metrics)
+                loss = statistics.fmean(row["loss"] for row in history.unlogged[-20:])
+                self.progress.update(history.step, loss, trainer.images_per_second, trainer.step)
+                if history.step % self.job.settings.train.log_every == 0:
+                    self.log_training()
+                if history.step == trainer.step < stop:  # between two dispatches
+                    self.look_up()
+
+    def profile(self, stop: int, path: Path) -> None:
+        self.train_until(min(stop - 1, self.history.step + 1))  # the first is not typical
+        with jax.profiler.trace(path / "profile", create_perfetto_trace=True):
+            self.train_until(min(stop, self.history.step + PROFILED_STEPS))
+
+    def validate(self) -> None:
+        history, trainer = self.history, self.trainer
+        if split := self.job.dataset.validation:
+            scores = self.score(split, trainer.weights, self.stop_if_asked)
+            self.log_training()
+            self.log_scores("validation", scores)
+            trainer.observe(1 - scores.accuracy)
+            if history.observe(scores):
+                self.best = self._on_host(trainer.weights)
+        self.log_training()
+        history.validated = history.step
+
+    def look_up(self) -> None:
+        self.stop_if_asked()
+        if self.keeper and self.keeper.is_due(self.trainer):
+            self.checkpoint()
+
+    def stop_if_asked(self) -> None:
+        """All hosts stop at the same step, whichever of them got the signal."""
+        if signal := self.job.devices.greatest(max(self.signals, default=0)):
+            self.signals += [] if self.signals else [signal]
+            self.checkpoint()
+            if self.keeper:
+                self.keeper.wait()
+            self.job.devices.greatest(0)  # the others wait for the save
+            raise StoppedError
+
+    def checkpoint(self) -> None:
+        history, trainer = self.history, self.trainer
+        history.seconds, history.seconds_waiting = trainer.seconds, trainer.seconds_waiting
+        if self.keeper:
+            self.keeper.checkpoint(trainer, history, self.best)
+
+    def finish(self, path: Path, resumed_from: int) -> Result:
+        job, history, trainer = self.job, self.history, self.trainer
+        step, validation, weights = history.step, history.validation, trainer.weights
+        if job.settings.train.early_stopping:
+            step, validation, weights = (
+                history.best_step,
+                history.best,
+                job.layout.spread(self.best),
+            )
+            self.progress.say(f"Taking the weights of step {step:,}, the best in validation.")
         if job.dataset.test:
-            split, scores = "test", self.score("test", job.dataset.test)
+            split, scores = "test", self.score(job.dataset.test, weights)
+            self.log_scores(split, scores)
         else:
             assert validation
             split, scores = "validation", validation
             self.progress.say("There is no test split, so the result is the validation score.")
-        params = whole.start.given | job.layout.collect(trainer.state.params)
-        self.folder.save_weights(
-            Classifier(
-                whole.network,
-                params,
-                whole.preprocessing,
-                whole.class_names,
-                whole.dataset.held_out,
-            )
-        )
         result = Result(
             **asdict(scores),
             split=split,
             protocol="centre",
-            steps=trainer.step,
-            resumed_from=0,
+            steps=history.step,
+            weights_step=step,
+            stopped_early=history.step < job.steps,
+            resumed_from=resumed_from,
             images_per_second=trainer.images_per_second,
             waiting_for_data=trainer.seconds_waiting / trainer.seconds,
             skipped_images=len(job.dataset.damaged),
             validation=validation,
-            run_dir=self.folder.path,
+            run_dir=path,
         )
-        self.folder.save_result({k: v for k, v in asdict(result).items() if k != "run_dir"})
+        if self.keeper:
+            self.keeper.finish(result, history, job.layout.collect(weights), self.best)
+        job.devices.greatest(0)  # the other hosts wait for that
         self.progress.say(
             f"Trained at {result.images_per_second:,.0f} images/s, waiting for data "
-            f"{result.waiting_for_data:.1%} of the time. Saved in {self.folder.path}"
+            f"{result.waiting_for_data:.1%} of the time. Saved in {path}"
         )
         return result
 
-    def train_until(self, stop: int) -> None:
-        trainer, unlogged = self.trainer, []
-        for step, metrics in enumerate(trainer.advance(stop), trainer.step + 1):
-            require_finite(metrics["loss"], step)
-            self.stall_watch.add(metrics.get(self.watched, 1 - metrics["accuracy"]), step)
-            unlogged.append(metrics)
-            loss = statistics.fmean(row["loss"] for row in unlogged[-20:])
-            self.progress.update(step, loss, trainer.images_per_second, trainer.step)
-            if step % self.job.settings.train.log_every == 0 or step == stop:
-                means = {key: statistics.fmean(row[key] for row in unlogged) for key in metrics}
-                self.log(step, "train", means | {"lr": metrics["lr"]})
-                unlogged.clear()
-
-    def score(self, name: str, split: Split) -> Scores:
-        step = self.trainer.step
-        scores = self.evaluator(self.trainer.state.params, split)
-        require_finite(scores.loss, step)
-        self.log(step, name, asdict(scores))
-        epoch = f"{round(self.job.epochs_after(step), 1):g}"
-        self.progress.say(f"epoch {epoch:>4}  {name} {scores.describe(Method())}")
+    def score(
+        self, split: Split, weights: Params, between: Callable[[], None] | None = None
+    ) -> Scores:
+        scores = self.evaluator(weights, split, between)
+        require_finite(scores.loss, self.history.step)
         return scores
 
-    def log(self, step: int, split: str, values: dict[str, float]) -> None:
-        epoch = round(self.job.epochs_after(step), 4)
-        self.folder.log({"step": step, "epoch": epoch, "split": split} | values)
+    def log_scores(self, name: str, scores: Scores) -> None:
+        self.log(name, asdict(scores))
+        epoch = f"{round(self.job.epochs_after(self.history.step), 1):g}"
+        self.progress.say(f"epoch {epoch:>4}  {name} {scores.describe(Method())}")
+
+    def log_training(self) -> None:
+        if rows := self.history.unlogged:
+            means = {key: statistics.fmean(row[key] for row in rows) for key in rows[-1]}
+            self.log("train", means | {"lr": rows[-1]["lr"]})
+            rows.clear()
+
+    def log(self, split: str, values: dict[str, float]) -> None:
+        step = self.history.step
+        if self.keeper:
+            epoch = round(self.job.epochs_after(step), 4)
+            self.keeper.journal.add({"step": step, "epoch": epoch, "split": split} | values)
+
+    def _on_host(self, params: Params) -> Params:
+        """A copy, since on a CPU the next step would write over a view."""
+        return jax.tree.map(np.array, self.job.layout.collect(params))
 
 
 def validation_steps(job: Job) -> Iterator[int]:

@@ -25,7 +25,7 @@ class Progress:
             disable=not self._console.is_interactive,
         )
         self._task = self._bar.add_task("compiling", total=steps)
-        self._started = time.monotonic()
+        self._started, self._first = time.monotonic(), 0
         self._last_line: float | None = None
 
     def __enter__(self) -> Self:
@@ -39,13 +39,14 @@ class Progress:
     def say(self, line: str) -> None:
         self._console.print(printable(line), soft_wrap=True)
 
-    def start_clock(self) -> None:
-        self._started = time.monotonic()
+    def start_clock(self, step: int) -> None:
+        self._started, self._first = time.monotonic(), step
 
     def update(self, step: int, loss: float, images_per_second: float, done: int) -> None:
         """Show `step`; the devices have `done` steps behind them, which may be a few more."""
         now = time.monotonic()
-        left = timedelta(seconds=round((now - self._started) / done * (self._steps - step)))
+        seconds_a_step = (now - self._started) / (done - self._first)
+        left = timedelta(seconds=round(seconds_a_step * (self._steps - step)))
         status = (
             f"step {step:,}/{self._steps:,}  loss {loss:.3f}  "
             f"{images_per_second:,.0f} images/s  {left} left"

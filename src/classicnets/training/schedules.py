@@ -19,7 +19,7 @@ class Schedule:
     """The rate is peak * warm-up(step) * decay(step) * the cuts made on plateaus so far."""
 
     def __init__(self, settings: ScheduleSettings, peak: float, steps: int) -> None:
-        self.settings = settings
+        self.settings, self.steps = settings, steps
         self._decay = _decay(settings, peak, steps)
         self._plateau = optax.contrib.reduce_on_plateau(
             settings.factor, settings.patience, min_scale=settings.factor**settings.max_cuts
@@ -34,6 +34,13 @@ class Schedule:
         warmed = jnp.minimum(1, (step + 1) / max(1, self.settings.warmup_steps))
         return jnp.asarray(warmed * self._decay(step) * plateau.scale, jnp.float32)
 
+    def has_been(self, other: "Schedule", step: int) -> bool:
+        """Whether the first `step` rates are those of a schedule that differs only in length."""
+        if self.settings.kind is ScheduleKind.cosine:
+            return self.steps == other.steps or step <= 1
+        own, others = (_cuts(self.settings, each.steps).items() for each in (self, other))
+        return all(at >= step for at, _ in own ^ others)
+
     def observe(self, plateau: Plateau, step: int, validation_error: float) -> Plateau:
         """Cut the rate after `patience` validations in a row with no new best."""
         if self.settings.kind is not ScheduleKind.plateau or step < self.settings.warmup_steps:
@@ -44,10 +51,12 @@ class Schedule:
 def _decay(settings: ScheduleSettings, peak: float, steps: int) -> optax.Schedule:
     if settings.kind is ScheduleKind.cosine:
         return optax.cosine_decay_schedule(peak, steps)
-    if settings.kind is ScheduleKind.step:
-        factors: dict[int, float] = defaultdict(lambda: 1.0)
-        for number, share in enumerate(settings.milestones):
-            factor = settings.factors[number] if settings.factors else settings.factor
-            factors[math.ceil(round(share * steps, 6))] *= factor
-        return optax.piecewise_constant_schedule(peak, factors)
-    return optax.constant_schedule(peak)
+    return optax.piecewise_constant_schedule(peak, _cuts(settings, steps))
+
+
+def _cuts(settings: ScheduleSettings, steps: int) -> dict[int, float]:
+    factors: dict[int, float] = defaultdict(lambda: 1.0)
+    for number, share in enumerate(settings.milestones * (settings.kind is ScheduleKind.step)):
+        factor = settings.factors[number] if settings.factors else settings.factor
+        factors[math.ceil(round(share * steps, 6))] *= factor
+    return factors

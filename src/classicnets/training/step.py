@@ -14,7 +14,6 @@ from classicnets.data.dataset import Batch
 from classicnets.layers.network import Params, merged
 from classicnets.training.devices import mean_over_devices
 from classicnets.training.job import Job
-from classicnets.training.losses import example_losses
 from classicnets.training.optimizers import optimizer
 from classicnets.training.schedules import Plateau
 
@@ -30,6 +29,7 @@ class State(NamedTuple):
     params: Params
     optimizer: optax.OptState
     plateau: Plateau
+    average: Params
 
 
 def initial_state(job: Job) -> State:
@@ -41,10 +41,15 @@ def initial_state(job: Job) -> State:
         momentum = optimizer(job.settings.optimizer, 0.0).init(job.learned(params))
         # What is given is left out here, so that it is never drawn.
         drawn = {name: arrays for name, arrays in params.items() if name not in job.start.given}
-        return State(jnp.int32(0), seed, drawn, momentum, job.schedule.init())
+        return State(jnp.int32(0), seed, drawn, momentum, job.schedule.init(), {})
 
     state: State = fresh(np.uint32(job.settings.seed))
-    return state._replace(params=state.params | jax.tree.map(jnp.array, job.start.given))
+    params = state.params | jax.tree.map(jnp.array, job.start.given)
+    averaged = [
+        name for name in params if job.settings.train.average and name not in job.start.frozen
+    ]
+    average = {name: jax.tree.map(jnp.array, params[name]) for name in averaged}
+    return state._replace(params=params, average=average)
 
 
 def example_keys(seed: Array, purpose: int, step: Array, positions: Array) -> Key[Array, " batch"]:
@@ -69,7 +74,7 @@ def train_step(job: Job, state: State, batch: Batch) -> tuple[State, Metrics]:
             job.start.frozen,
             layout.batch_axis,
         )
-        mean = example_losses(job.settings.train, outputs, labels).mean()
+        mean = job.objective(outputs, labels).mean()
         return mean, ({"loss": mean, "accuracy": (outputs.argmax(-1) == labels).mean()}, statistics)
 
     examples = batch, layout.positions(len(batch.labels))
@@ -83,7 +88,12 @@ def train_step(job: Job, state: State, batch: Batch) -> tuple[State, Metrics]:
     # A user's module may have measured only this device's share.
     statistics = mean_over_devices(statistics) if layout.batch_axis else statistics
     params = merged(merged(state.params, optax.apply_updates(learned, changes)), statistics)
-    state = state._replace(step=state.step + 1, params=params, optimizer=momentum)
+    # The decay starts low, or the average would long be mostly the random start.
+    decay = jnp.minimum(job.settings.train.average, (1 + state.step) / (10 + state.step))
+    average = optax.incremental_update(
+        {n: params[n] for n in state.average}, state.average, 1 - decay
+    )
+    state = state._replace(step=state.step + 1, params=params, optimizer=momentum, average=average)
     return state, mean_over_devices(metrics) | {"lr": rate}
 
 

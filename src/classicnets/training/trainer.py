@@ -3,7 +3,7 @@
 import contextlib
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from functools import partial
 from typing import Any
 
@@ -23,11 +23,11 @@ from classicnets.training.step import State, initial_state, train_steps
 class Trainer:
     """Holds the state on the devices, and advances it."""
 
-    def __init__(self, job: Job) -> None:
-        self.job = job
-        self.step = 0
+    def __init__(self, job: Job, state: State | None = None) -> None:
+        state = state or initial_state(job)
+        self.job, self.step = job, int(state.step)
         self.seconds = self.seconds_waiting = 0.0
-        self.state: State = job.layout.spread(initial_state(job))
+        self.state: State = job.layout.spread(state)
         self._feed = Feed(job)
         axes = job.layout.axes(self.state)
         self._train = job.devices.map(partial(train_steps, job), axes, (axes, None), donate=True)
@@ -36,7 +36,12 @@ class Trainer:
         (stack,) = self._feed.stacks(0, 1)
         self._train.lower(*self._arguments(stack, 1)).compile()
 
-    def advance(self, stop: int) -> Iterator[dict[str, float]]:
+    @property
+    def weights(self) -> Params:
+        """Those that are scored and saved: the moving average, where there is one."""
+        return self.state.params | self.state.average
+
+    def advance(self, stop: int) -> Generator[dict[str, float], None, None]:
         """Train up to step `stop`, and yield each step's metrics."""
         if self.job.settings.optimizer.kind is not OptimizerKind.levenberg_marquardt:
             yield from self._steps(stop)
@@ -77,7 +82,7 @@ class Trainer:
         return self.step * self.job.settings.train.batch_size / self.seconds
 
     def _arguments(self, stack: Any, count: int) -> tuple[Any, ...]:
-        counts = np.full(len(self.job.devices), count, np.int32)
+        counts = np.full(len(self.job.devices.members), count, np.int32)
         return self.state, (stack, counts), self._feed.resident
 
 

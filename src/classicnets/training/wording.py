@@ -1,11 +1,13 @@
 """A job and its scores, in a few lines of text."""
 
+from classicnets.inference.protocols import Method
 from classicnets.layers.base import format_shape
 from classicnets.settings import OptimizerKind
+from classicnets.training.history import Result
 from classicnets.training.job import Job
 
 
-def describe_job(job: Job) -> dict[str, str]:
+def describe_job(job: Job, step: int) -> dict[str, str]:
     settings = job.settings
     parameters = sum(row.parameters for row in job.rows)
     counts = ", ".join(f"{len(split):,} {name}" for name, split in job.dataset.splits.items())
@@ -20,8 +22,13 @@ def describe_job(job: Job) -> dict[str, str]:
         "length": f"{job.steps:,} steps, batch {settings.train.batch_size} "
         f"({job.epochs_after(job.steps):,.1f} epochs), seed {settings.seed}",
         "recipe": _describe_optimizer(job),
+        "resumed": f"from step {step:,}" if step else "",
     }
     return {topic: line for topic, line in lines.items() if line}
+
+
+def describe_result(result: Result) -> str:
+    return f"{result.split} {result.describe(Method())}"
 
 
 def _describe_start(job: Job) -> str:

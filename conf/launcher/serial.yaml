@@ -1,0 +1,2 @@
+# @package _global_
+# A sweep's jobs run one after the other, each on all the local devices.

@@ -1,0 +1,3 @@
+# One run over all the tasks of an srun.
+strategy: data
+slurm: true

@@ -1,0 +1,2 @@
+# @package _global_
+# A sweep tries every combination of the values.

@@ -1,0 +1,40 @@
+"""What a command does to its whole process, which the Python API leaves alone."""
+
+import contextlib
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+
+from classicnets.commands.allocator import tune_allocator
+from classicnets.errors import TrainingWarning, UserError
+from classicnets.storage import cache_folder
+from classicnets.terminal import printable
+
+COMPILED_BYTES = 2**31
+
+
+def prepare_process() -> None:
+    """Call this before JAX is imported."""
+    tune_allocator()
+    with contextlib.suppress(OSError):  # with no cache to write to, a run only starts slower
+        os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache_folder("compiled")))
+        os.environ.setdefault("JAX_COMPILATION_CACHE_MAX_SIZE", str(COMPILED_BYTES))
+        os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.1")
+
+
+@contextlib.contextmanager
+def reported(mistakes: list[Exception]) -> Iterator[None]:
+    """Print a user's mistake, or a warning, as a line of text."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", TrainingWarning)
+            warnings.showwarning = _show_warning
+            yield
+    except (UserError, OSError) as error:
+        print(printable(f"error: {error}"), file=sys.stderr)
+        mistakes.append(error.with_traceback(None))  # its frames may hold a network's weights
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    print(printable(f"warning: {message}"), file=sys.stderr)

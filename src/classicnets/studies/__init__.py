@@ -1,0 +1,1 @@
+"""Many runs: a sweep's jobs, and their ranking."""
