@@ -52,6 +52,13 @@ def float64():
 
 
 @pytest.fixture
+def tiny_table(_work_in_a_scratch_folder):
+    """For tests that start processes: it compiles in a moment, and has every kind of state."""
+    rows = ["hidden: {type: Dense, features: 16}", "bn: BatchNorm", "tanh: Tanh", "drop: Dropout"]
+    Path("tiny.yaml").write_text("\n".join([*rows, "output: {type: Dense, features: classes}"]))
+
+
+@pytest.fixture
 def torch():
     torch = pytest.importorskip("torch")
     torch.set_num_threads(1)  # its idle threads spin, which would slow the other workers

@@ -4,6 +4,7 @@ import io
 import json
 import re
 import struct
+import sys
 import tarfile
 from pathlib import Path
 
@@ -23,8 +24,12 @@ from classicnets.data.sources.idx import read_split
 from classicnets.data.sources.listing import Labelled, Listing
 from classicnets.layers import Dense, Network
 from classicnets.ops.backends import CPU, LAX
+from classicnets.runs.checkpoints import Checkpoints
 from classicnets.training.evaluation import Evaluator
 from classicnets.training.trainer import Trainer
+
+COMMAND = [sys.executable, "-c", "from classicnets.commands.main import main; exit(main())"]
+TINY = "model.table=tiny.yaml model.size=8 model.channels=1"  # with the fixture tiny_table
 
 
 def relative_error(actual, expected):
@@ -179,6 +184,22 @@ def labels_by_name(listing):
             for n, label in enumerate(labels)
         }
         for split, (images, labels) in listing.splits.items()
+    }
+
+
+def stored_run(folder):
+    """All of a finished run that does not depend on time, or on where it was stopped."""
+    history, arrays = Checkpoints(folder := Path(folder), 1).latest()
+    result = json.loads((folder / "result.json").read_text())
+    varying = ("resumed_from", "images_per_second", "waiting_for_data")
+    return {
+        "state": {
+            k: x for k, x in arrays.items() if k.startswith(("params", "optimizer", "average"))
+        },
+        "step": history["step"],
+        "metrics": (folder / "metrics.jsonl").read_text(),
+        "files": [file.read_bytes() for file in sorted(folder.glob("*.safetensors"))],
+        "result": {key: value for key, value in result.items() if key not in varying},
     }
 
 

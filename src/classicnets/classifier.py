@@ -130,7 +130,13 @@ class Classifier(Predictor):
         }
         arrays = {key: np.asarray(array, order="C") for key, array in _by_key(self.params).items()}
         metadata = {key: json.dumps(value) for key, value in description.items()}
-        Path(path).write_bytes(safetensors.numpy.save(arrays, metadata))
+        content = memoryview(safetensors.numpy.save(arrays, metadata))
+        # safetensors orders the metadata at random, and equal weights should be equal files.
+        end = 8 + int.from_bytes(content[:8], "little")
+        header = json.dumps(json.loads(bytes(content[8:end])), sort_keys=True).encode()
+        header += b" " * (-len(header) % 8)
+        with open(path, "wb") as file:
+            file.writelines([len(header).to_bytes(8, "little"), header, content[end:]])
 
     @classmethod
     def read(cls, path: Path, modules: Mapping[str, nn.Module] | None = None) -> "Classifier":

@@ -58,6 +58,9 @@ def _leave_this_process_as_it_is(monkeypatch):
         ("train model.size=32", "too small.* pool2 .* 67 or more"),
         ("train model.classes=3", "out of range for 3 classes"),
         ("train schedule=plateau data.validation=0", "watches the validation split"),
+        ("train train.early_stopping=2 data.validation=0", "watches the validation split"),
+        ("train parallel.hosts=2", "parallel.coordinator, parallel.hosts and parallel.host"),
+        ("train -m seed=0,1 run_dir=a", "hydra.sweep.dir instead of run_dir"),
         ("train data=imagenet", "needs data.path"),
         ("train data=tfds", "needs data.name"),
         ("train data=folder data.path=.", "has no images"),
@@ -111,6 +114,7 @@ def test_awkward_paths_and_cpu_devices_need_no_preparation(tmp_path):
     data = write_idx_folder(tmp_path / "données (v2)", noise_split(40))
     run_dir = tmp_path / "lr=0.1"
     options = ["data=mnist", f"data.path={data}", f"run_dir={run_dir}", "parallel.devices=2"]
+    options += ["deterministic=true"]  # XLA aborts on a flag that it does not know
     done = subprocess.run(
         [*TRAIN, *options, "train.steps=2"],
         cwd=CHECKOUT,
@@ -131,17 +135,7 @@ def test_a_huge_rate_exits_with_an_error(capsys):
 
 
 @pytest.mark.slow
-def test_each_job_of_a_grid_gets_its_own_folder(tmp_path, monkeypatch, capsys):
-    monkeypatch.setenv("HOME", str(tmp_path))
-    command = ["train", "model=lenet", "-m", "train.steps=1,2", "hydra.sweep.dir=~/grid"]
-    assert [main(command), main(command)] == [0, 1]
-    assert "Choose another hydra.sweep.dir" in capsys.readouterr().err
-    results = sorted(Path("grid").glob("*/result.json"))
-    assert [json.loads(result.read_text())["steps"] for result in results] == [1, 2]
-
-
-@pytest.mark.slow
-def test_ctrl_c_stops_a_run_without_a_traceback(tmp_path):
+def test_ctrl_c_saves_a_run_and_stops_it_without_a_traceback(tmp_path):
     # A shell starts background jobs with the signal ignored, and children would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(
@@ -154,7 +148,8 @@ def test_ctrl_c_stops_a_run_without_a_traceback(tmp_path):
         try:
             next(line for line in child.stdout if line.startswith("epoch"))
             child.send_signal(signal.SIGINT)
-            errors = child.communicate(timeout=60)[1]
+            output, errors = child.communicate(timeout=60)
         finally:
             child.kill()
     assert (child.returncode, errors) == (130, "Interrupted.\n")
+    assert (tmp_path / "checkpoints" / re.search(r"Saved at step (\d+)", output)[1]).is_dir()

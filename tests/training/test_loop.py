@@ -9,8 +9,10 @@ import yaml
 import classicnets
 from classicnets import TrainingWarning, UserError
 from classicnets.data.dataset import Split
+from classicnets.settings import TrainSettings
 from classicnets.training.health import StallWatch, explained_lack_of_memory
 from classicnets.training.loop import validation_steps
+from classicnets.training.losses import Objective
 from classicnets.training.running import run
 from tests.helpers import linear_job, make_dataset, make_job, noise_split, read_metrics
 
@@ -18,8 +20,8 @@ from tests.helpers import linear_job, make_dataset, make_job, noise_split, read_
 def test_a_run_learns_and_its_folder_holds_what_was_scored(capsys):
     result = classicnets.train({"train.epochs": 2, "run_dir": Path("lr=0.1 (é)")}, model="lenet")
     folder = Path("lr=0.1 (é)")
-    files = {file.name for file in folder.iterdir()}
-    assert files == {"config.yaml", "metrics.jsonl", "weights.safetensors", "result.json"}
+    files = {file.stem for file in folder.glob("[!.]*")}
+    assert files == {"config", "run", "metrics", "checkpoints", "best", "weights", "result"}
 
     stored = json.loads((folder / "result.json").read_text())
     expected = {"steps": 85, "split": "test", "examples": 1000, "resumed_from": 0}
@@ -69,11 +71,11 @@ def test_a_rate_of_zero_is_warned_of_and_the_run_finishes():
 
 
 def test_chance_is_that_of_the_class_frequencies():
-    watch = StallWatch(np.array([0] * 9 + [1]), steps=20)
+    watch = StallWatch(Objective.of(TrainSettings(), np.array([0] * 9 + [1]), "ab"), steps=20)
     for step in range(1, 20):
-        watch.add(0.325, step)  # far below ln 2, but no better than always guessing 0
+        watch.add({"loss": 0.325}, step)  # far below ln 2, but no better than always guessing 0
     with pytest.warns(TrainingWarning):
-        watch.add(0.325, 20)
+        watch.add({"loss": 0.325}, 20)
 
 
 @pytest.mark.parametrize(
@@ -82,7 +84,7 @@ def test_chance_is_that_of_the_class_frequencies():
 def test_a_diverged_run_stops_and_leaves_no_result(overrides):
     with pytest.raises(UserError, match="diverged"):
         run(linear_job(f"{overrides} schedule.warmup_steps=0 run_dir=run"))
-    assert {file.name for file in Path("run").iterdir()} == {"config.yaml", "metrics.jsonl"}
+    assert not {file.stem for file in Path("run").iterdir()} & {"weights", "result"}
 
 
 @pytest.mark.filterwarnings("ignore::classicnets.TrainingWarning")
@@ -108,11 +110,11 @@ def test_validation_follows_each_epoch_and_the_last_step(overrides, expected):
 
 
 def test_a_late_collapse_is_warned_of():
-    watch = StallWatch(np.arange(10), steps=148)
+    watch = StallWatch(Objective.of(TrainSettings(), np.arange(10), "0123456789"), steps=148)
     for step in range(1, 148):
-        watch.add(1 if step < 90 else 2.3, step)
+        watch.add({"loss": 1 if step < 90 else 2.3}, step)
     with pytest.warns(TrainingWarning):
-        watch.add(2.3, 148)
+        watch.add({"loss": 2.3}, 148)
 
 
 def test_a_setting_that_the_schedule_ignores_is_warned_of():

@@ -1,0 +1,50 @@
+"""A run's metrics, as JSON Lines and, on request, for TensorBoard."""
+
+import contextlib
+import json
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, BinaryIO
+
+
+class Journal:
+    def __init__(self, file: BinaryIO, board: Any) -> None:
+        self._file, self._board = file, board
+
+    @classmethod
+    @contextlib.contextmanager
+    def open(cls, folder: Path, size: int, tensorboard: bool) -> Iterator["Journal"]:
+        """Rows beyond the first `size` bytes are of steps that will be taken again."""
+        with contextlib.ExitStack() as stack:
+            file = stack.enter_context(open(folder / "metrics.jsonl", "a+b"))
+            file.truncate(min(size, file.tell()))
+            # Made anew from the rows, so that TensorBoard has each step once too.
+            for events in folder.glob("tensorboard/events.out.tfevents.*") if tensorboard else ():
+                events.unlink()
+            journal = cls(file, stack.enter_context(_board(folder)) if tensorboard else None)
+            file.seek(0)
+            for line in file if tensorboard else ():
+                journal._plot(json.loads(line))
+            yield journal
+
+    def add(self, row: Mapping[str, Any]) -> None:
+        self._file.write(f"{json.dumps(row)}\n".encode())
+        self._file.flush()
+        if self._board:
+            self._plot(row)
+
+    def secure(self) -> int:
+        """Make the rows so far outlast a power cut, and give their size."""
+        os.fsync(self._file.fileno())
+        return os.fstat(self._file.fileno()).st_size
+
+    def _plot(self, row: Mapping[str, Any]) -> None:
+        for key in row.keys() - {"step", "epoch", "split", "examples"}:
+            self._board.add_scalar(f"{key}/{row['split']}", row[key], row["step"])
+
+
+def _board(folder: Path) -> Any:
+    from tensorboardX import SummaryWriter
+
+    return SummaryWriter(str(folder.absolute() / "tensorboard"), flush_secs=10)

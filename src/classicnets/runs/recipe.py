@@ -1,0 +1,47 @@
+"""Which settings make a run what it is, and which may change when it resumes."""
+
+import fnmatch
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from typing import Any
+
+from classicnets.errors import require
+from classicnets.settings import Settings
+
+LOGGING = ("run_dir", "train.log_every", "checkpoint.*", "tensorboard", "profile")
+DEVICES = ("parallel.*", "ops", "deterministic", "data.stream", "data.processes")
+LENGTH = ("train.epochs", "train.steps")
+# Files may move. What they hold is compared instead.
+PATHS = ("data.path", "data.labels", "weights", "model.table")
+
+
+def plain(settings: Settings) -> dict[str, Any]:
+    return json.loads(json.dumps(asdict(settings)))  # enums become strings
+
+
+def dotted(
+    values: Mapping[str, Any], without: Iterable[str] = (), prefix: str = ""
+) -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            flat |= dotted(value, without, f"{prefix}{key}.")
+        elif not matches(f"{prefix}{key}", without):
+            flat[f"{prefix}{key}"] = value
+    return flat
+
+
+def matches(key: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatch.fnmatchcase(key, pattern) for pattern in patterns)
+
+
+def require_same_recipe(stored: Mapping[str, Any], settings: Settings, where: object) -> None:
+    free = (*LOGGING, *DEVICES, *LENGTH, *PATHS)
+    # A setting that is newer than the run had its default then.
+    old = dotted(plain(Settings()), free) | dotted(stored, free)
+    new = dotted(plain(settings), free)
+    changed = [key for key in old | new if old.get(key) != new.get(key)]
+    changed = ["model.name"] if "model.name" in changed else changed
+    shown = "; ".join(f"{key} was {old.get(key)} and is now {new.get(key)}" for key in changed)
+    require(not changed, f"{where} holds another run: {shown}. Undo that, or change run_dir.")

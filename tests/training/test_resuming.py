@@ -1,0 +1,185 @@
+import json
+import os
+import resource
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import classicnets
+from classicnets import TrainingWarning, UserError
+from classicnets.layers import BatchNorm, Dense, Dropout, Network, Relu
+from classicnets.runs.checkpoints import Checkpoints
+from classicnets.training import feed, keeper
+from classicnets.training.loop import Loop
+from classicnets.training.running import run
+from tests.helpers import (
+    make_dataset,
+    make_job,
+    noise_split,
+    read_metrics,
+    relative_error,
+    stored_run,
+)
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*no better than chance")
+
+NETWORK = Network({
+    "hidden é.1": Dense(8), "bn": BatchNorm(), "relu": Relu(), "drop": Dropout(),
+    "output": Dense(4),
+})  # fmt: skip
+# Five steps an epoch. The validation images are other noise, so that the score soon stalls.
+RECIPE = (
+    "augment=shift train.batch_size=8 train.steps=32 train.log_every=4 train.average=0.5 "
+    "schedule=plateau schedule.patience=1 schedule.warmup_steps=2 ops=lax"
+)
+
+
+@pytest.fixture(autouse=True)
+def _a_step_a_dispatch(monkeypatch):
+    monkeypatch.setattr(feed, "DISPATCH_STEPS", 1)
+    monkeypatch.setattr(keeper, "BYTES_A_SECOND", np.inf)
+
+
+def job(overrides="", seed=0):
+    data = make_dataset(*(noise_split(40, 4, seed=n) for n in (seed, 1, 2)))
+    return make_job(f"{RECIPE} run_dir=run {overrides}", data, NETWORK)
+
+
+def stop_at(step, overrides="", number=signal.SIGTERM, method="look_up"):
+    original = getattr(Loop, method)
+
+    def signalled(loop):
+        if loop.history.step == step:
+            signal.raise_signal(number)
+        original(loop)
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as stop:  # noqa: PT012
+        patch.setattr(Loop, method, signalled)
+        run(job(overrides))
+    assert stop.value.code == 128 + number
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(feed, "DISPATCH_STEPS", 1)
+        result = run(job(f"run_dir='{tmp_path_factory.mktemp('unbroken')}'"))
+    assert len({row["lr"] for row in read_metrics(result.run_dir, "train")}) > 1, "no plateau"
+    return stored_run(result.run_dir)
+
+
+def test_a_run_that_is_stopped_again_and_again_ends_as_an_unbroken_one(unbroken, capsys):
+    stop_at(7)
+    stop_at(15, number=signal.SIGUSR1, method="validate")
+    stop_at(20, "checkpoint.keep=1 tensorboard=true")
+    assert "Saved at step 20. To go on, run the same command" in capsys.readouterr().out
+    assert run(job()).resumed_from == 20
+    np.testing.assert_equal(stored_run("run"), unbroken)
+
+
+def test_a_longer_run_goes_on_from_a_finished_one_which_is_not_redone(unbroken):
+    first = run(job("train.steps=13"))
+    written = {file: file.stat().st_mtime_ns for file in Path("run").glob("[!.]*")}
+    assert run(job("train.steps=13")) == first
+    assert {file: file.stat().st_mtime_ns for file in Path("run").glob("[!.]*")} == written
+    assert run(job()).resumed_from == 13
+    np.testing.assert_equal(stored_run("run"), unbroken)
+
+
+def test_it_goes_on_with_other_devices(unbroken):
+    stop_at(7, "parallel.devices=4")
+    stop_at(12, "parallel=towers")
+    run(job("parallel.devices=1"))
+    assert relative_error(stored_run("run")["state"], unbroken["state"]) < 1e-4
+
+
+@pytest.mark.parametrize("recipe", ["optimizer=levenberg_marquardt", "train.freeze=[c1]"])
+def test_other_kinds_of_state_come_back(recipe):
+    def train(steps, folder):
+        network = Network({"c1": Dense(4), "output": Dense(4)})
+        overrides = f"{RECIPE} {recipe} optimizer.lr=1e-4 train.steps={steps} run_dir={folder}"
+        run(make_job(overrides, data, network))
+        return stored_run(folder)
+
+    data = make_dataset(noise_split(40, 4), validation=noise_split(8, 4))
+    train(7, "parts")
+    np.testing.assert_equal(train(13, "parts"), train(13, "whole"))
+
+
+def test_another_recipe_length_or_data_is_refused_with_the_difference():
+    stop_at(12, "schedule=step schedule.patience=3")
+    before = Path("run/config.yaml").read_text()
+    for overrides, seed, message in [
+        ("optimizer.lr=0.1 seed=1", 0, "optimizer.lr was 0.05 and is now 0.1; seed was 0"),
+        ("train.steps=10", 0, "taken 12 of 32 steps, and cannot be cut to 10"),
+        ("train.steps=20", 0, "would have given other rates so far"),
+        ("", 9, r"the train images were 40 \(\w+\) and are now 40"),
+    ]:
+        with pytest.raises(UserError, match=message):
+            run(job(f"schedule=step schedule.patience=3 {overrides}", seed))
+    assert Path("run/config.yaml").read_text() == before
+    assert run(job("schedule=step schedule.patience=3 train.steps=24")).resumed_from == 12
+
+
+def test_early_stopping_keeps_the_best_weights_and_its_count_through_a_stop():
+    options = "train.early_stopping=2 train.steps=500 checkpoint.keep=1"
+    whole = run(job(f"{options} run_dir=whole"))
+    scores = {row["step"]: row for row in read_metrics(Path("whole"), "validation")}
+    best = max(scores, key=lambda step: (scores[step]["accuracy"], -scores[step]["loss"]))
+    assert (whole.stopped_early, whole.weights_step, whole.steps) == (True, best, best + 10)
+    assert whole.validation.loss == scores[best]["loss"]
+    assert (
+        Path("whole/best.safetensors").read_bytes()
+        == Path("whole/weights.safetensors").read_bytes()
+    )
+    test = job().dataset.test
+    own = classicnets.load("whole").probabilities(test.images)[np.arange(40), test.labels]
+    assert -np.log(own).mean() == pytest.approx(whole.loss, rel=1e-4)
+
+    stop_at(best + 7, options)
+    assert {path.name for path in Path("run/checkpoints").iterdir()} == {str(best + 7)}
+    assert Path("run/best.safetensors").read_bytes() == Path("whole/best.safetensors").read_bytes()
+    assert run(job(options)) == run(job(options))
+    np.testing.assert_equal(stored_run("run"), stored_run("whole"))
+
+
+def flip_a_byte(checkpoint):
+    largest = max(checkpoint.glob("arrays/**/d/*"), key=lambda file: file.stat().st_size)
+    content = bytearray(largest.read_bytes())
+    content[len(content) // 2] ^= 1
+    largest.write_bytes(content)
+
+
+def test_a_damaged_checkpoint_is_named_and_the_one_before_serves():
+    stop_at(12)
+    flip_a_byte(Path("run/checkpoints/12"))
+    with pytest.warns(TrainingWarning, match="checkpoints/12 is damaged .*Using 10"):
+        stop_at(11)
+    for step in (10, 11):
+        os.truncate(f"run/checkpoints/{step}/record.json", 9)
+    with pytest.raises(UserError, match=r"11 is damaged.*10 is damaged.*to start again"):
+        run(job())
+
+
+def test_a_save_that_fails_is_an_error_and_costs_no_earlier_one(unbroken):
+    stop_at(7)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))  # a real failure to write
+    try:
+        with pytest.raises(UserError, match=r"Cannot save a checkpoint.*earlier ones are kept"):
+            run(job())
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert run(job()).resumed_from == 7
+    np.testing.assert_equal(stored_run("run"), unbroken)
+
+
+def test_checkpoints_come_by_time_and_a_diverged_state_is_never_one():
+    with pytest.raises(UserError, match="diverged"):
+        run(job("checkpoint.minutes=0 optimizer.lr=1e12"))
+    history, arrays = Checkpoints(Path("run"), 2).latest()
+    assert 0 < history["step"] < 5
+    assert all(np.isfinite(array).all() for array in arrays.values() if array.ndim)
+    assert json.loads(Path("run/run.json").read_text())["launches"][0]["to_step"] == 32
