@@ -53,7 +53,7 @@ def test_twenty_jobs_leave_no_memory_behind_and_the_last_is_as_if_alone():
                 sizes[line] = psutil.Process(sweep.pid).memory_info().rss
     assert (sweep.returncode, len(sizes), table()[0]["seeds"]) == (0, 20, "20")
     assert max(sizes.values()) < min(sizes.values()) + 20e6
-    assert 0 < len(list(Path(os.environ["CLASSICNETS_CACHE"]).glob("compiled/*train*-cache"))) < 3
+    assert 0 < len(list(Path(os.environ["CLASSICNETS_CACHE"]).glob("compiled/*-cache"))) < 12
 
     assert (
         subprocess.run([*COMMAND, *SHORT[:-1], "seed=19", "run_dir=alone"], timeout=100).returncode

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import signal
 import socket
 import subprocess
@@ -19,7 +20,7 @@ from classicnets.training.layout import Layout
 from classicnets.training.running import run
 from tests.helpers import COMMAND, TINY, make_job, relative_error, stored_run
 
-RECIPE = f"{TINY} augment=shift schedule=constant optimizer.lr=0.002 train.batch_size=32"
+RECIPE = f"{TINY} augment=shift schedule=constant schedule.warmup_steps=0 train.batch_size=512"
 
 
 @contextlib.contextmanager
@@ -27,7 +28,7 @@ def two_hosts(overrides, second=""):
     with socket.create_server(("127.0.0.1", 0)) as free:
         where = f"parallel.coordinator=127.0.0.1:{free.getsockname()[1]} parallel.hosts=2"
     common = (
-        f"train {RECIPE} {where} parallel.devices=2 parallel.timeout=20 run_dir=run {overrides}"
+        f"train {RECIPE} {where} parallel.devices=2 parallel.timeout=12 run_dir=run {overrides}"
     )
     with contextlib.ExitStack() as stack:
         children = []
@@ -67,7 +68,10 @@ def test_a_host_that_dies_ends_the_other_and_a_signal_to_one_saves_both(tiny_tab
     with two_hosts("train.epochs=9999") as (first, second):
         wait_for_a_checkpoint(first)
         second.kill()
-        assert "Another host has stopped" in first.communicate(timeout=90)[0]
+        # Ours if the connection breaks, and JAX's if the heartbeats stop first.
+        assert re.search(
+            "Another host has stopped|another task died", first.communicate(timeout=60)[0]
+        )
         assert first.returncode
     with two_hosts("train.epochs=9999") as (first, second):
         assert (

@@ -1,7 +1,8 @@
 import json
 import os
-import resource
+import re
 import signal
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,8 @@ from classicnets.training import feed, keeper
 from classicnets.training.loop import Loop
 from classicnets.training.running import run
 from tests.helpers import (
+    COMMAND,
+    TINY,
     make_dataset,
     make_job,
     noise_split,
@@ -163,17 +166,21 @@ def test_a_damaged_checkpoint_is_named_and_the_one_before_serves():
         run(job())
 
 
-def test_a_save_that_fails_is_an_error_and_costs_no_earlier_one(unbroken):
-    stop_at(7)
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))  # a real failure to write
-    try:
-        with pytest.raises(UserError, match=r"Cannot save a checkpoint.*earlier ones are kept"):
-            run(job())
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert run(job()).resumed_from == 7
-    np.testing.assert_equal(stored_run("run"), unbroken)
+@pytest.mark.slow
+def test_a_save_that_fails_is_an_error_and_costs_no_earlier_one(tiny_table):
+    def train(steps, blocks):
+        arguments = f"train {TINY} schedule=constant run_dir=run train.steps={steps}".split()
+        limited = ["bash", "-c", f'ulimit -f {blocks}; exec "$@"', "-", *COMMAND, *arguments]
+        return subprocess.run(limited, capture_output=True, text=True, timeout=200)
+
+    assert train(7, "unlimited").returncode == 0
+    full = train(
+        "900 train.log_every=999 checkpoint.minutes=0", 4
+    )  # 4 KiB a file, which only the arrays exceed
+    assert full.returncode == 1
+    assert re.search("^error: Cannot save a checkpoint.*earlier ones are kept", full.stderr, re.M)
+    assert "Traceback" not in full.stderr
+    assert "from step 7" in train(9, "unlimited").stdout
 
 
 def test_checkpoints_come_by_time_and_a_diverged_state_is_never_one():

@@ -6,6 +6,8 @@ import sys
 import warnings
 from collections.abc import Iterator
 
+import absl.logging
+
 from classicnets.commands.allocator import tune_allocator
 from classicnets.errors import TrainingWarning, UserError
 from classicnets.storage import cache_folder
@@ -17,6 +19,7 @@ COMPILED_BYTES = 2**31
 def prepare_process() -> None:
     """Call this before JAX is imported."""
     tune_allocator()
+    absl.logging.set_verbosity(absl.logging.FATAL)  # Orbax would log errors that we explain
     with contextlib.suppress(OSError):  # with no cache to write to, a run only starts slower
         os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache_folder("compiled")))
         os.environ.setdefault("JAX_COMPILATION_CACHE_MAX_SIZE", str(COMPILED_BYTES))

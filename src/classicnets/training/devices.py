@@ -1,6 +1,7 @@
 """Everything about `pmap`: which devices, what lies on them, and how they talk."""
 
 import contextlib
+import functools
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +11,6 @@ import jax
 import numpy as np
 from jax import lax
 from jax._src.xla_bridge import backends_are_initialized
-from jax.experimental.multihost_utils import process_allgather
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from classicnets.errors import require
@@ -64,7 +64,18 @@ class Devices:
 
     def greatest(self, number: int) -> int:
         """The greatest of the hosts' numbers, once each has given its own."""
-        return number if self.hosts == 1 else int(process_allgather(np.int32(number)).max())
+        if self.hosts == 1:
+            return number
+        numbers = np.full(len(self.members), number, np.int32)
+        return int(self.settle(self._greatest(np.int32(0), numbers, np.int32(0))))
+
+    @functools.cached_property
+    def _greatest(self) -> Any:
+        return self.map(lambda _, number, __: lax.pmax(number, AXIS), None)
+
+    def settle(self, result: Tree) -> Tree:
+        """Between hosts, two programs at once could mix up their messages."""
+        return jax.block_until_ready(result) if self.hosts > 1 else result
 
     def replicate(self, tree: Tree) -> Tree:
         """Place a copy on each device, as `map` returns it; otherwise a step is traced twice."""

@@ -39,6 +39,7 @@ class Evaluator:
             positions = layout.deal(np.arange(start, start + self._batch_size, dtype=np.int32))
             batch = split.batch(np.minimum(positions, len(split) - 1))
             sums = self._sums(params, (batch, positions), np.int32(len(split)))
+            layout.devices.settle(sums)
             # Reading the batch before keeps the devices busy, with no more than two in flight.
             totals += np.asarray(running)
             running = sums

@@ -68,7 +68,7 @@ class Trainer:
                 count = min(self._feed.height, stop - self.step)
                 self.state, log = self._train(*self._arguments(stack, count))
                 self.step += count
-                log = jax.device_get(log)
+                log = jax.device_get(self.job.devices.settle(log))
                 self.seconds += time.perf_counter() - started
                 for number in range(count):
                     yield {name: float(values[number]) for name, values in log.items()}
