@@ -91,7 +91,7 @@ def make_classifier(network, size=12, resize=16, names="abc", seed=0):
 
 def weights_after(job, stops=(20,)):
     run = Trainer(job)
-    start = jax.tree.map(np.array, job.layout.collect(run.state.params))
+    start = job.layout.collect(run.state.params)
     for stop in stops:
         list(run.advance(stop))
     weights = job.layout.collect(run.state.params)

@@ -115,10 +115,10 @@ def test_another_recipe_length_or_data_is_refused_with_the_difference():
     stop_at(12, "schedule=step schedule.patience=3")
     before = Path("run/config.yaml").read_text()
     for overrides, seed, message in [
-        ("optimizer.lr=0.1 seed=1", 0, "optimizer.lr was 0.05 and is now 0.1; seed was 0"),
+        ("optimizer.lr=0.1 seed=1", 0, "optimizer.lr: 0.05 there, 0.1 here; seed: 0 there"),
         ("train.steps=10", 0, "taken 12 of 32 steps, and cannot be cut to 10"),
         ("train.steps=20", 0, "would have given other rates so far"),
-        ("", 9, r"the train images were 40 \(\w+\) and are now 40"),
+        ("", 9, r"train images: 40 \(\w+\) there, 40"),
     ]:
         with pytest.raises(UserError, match=message):
             run(job(f"schedule=step schedule.patience=3 {overrides}", seed))

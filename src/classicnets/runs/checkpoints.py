@@ -97,6 +97,7 @@ class Checkpoints:
                 f"{'the disk is full' if full else _first_line(error)}. The earlier ones are "
                 "kept, and the same command with this run_dir resumes from the last."
             ) from None
+        checkpoint.arrays.clear()  # which frees their memory for `then`
         self.prune(self._keep)
         then()
 

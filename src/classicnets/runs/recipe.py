@@ -40,8 +40,15 @@ def require_same_recipe(stored: Mapping[str, Any], settings: Settings, where: ob
     free = (*LOGGING, *DEVICES, *LENGTH, *PATHS)
     # A setting that is newer than the run had its default then.
     old = dotted(plain(Settings()), free) | dotted(stored, free)
-    new = dotted(plain(settings), free)
-    changed = [key for key in old | new if old.get(key) != new.get(key)]
-    changed = ["model.name"] if "model.name" in changed else changed
-    shown = "; ".join(f"{key} was {old.get(key)} and is now {new.get(key)}" for key in changed)
-    require(not changed, f"{where} holds another run: {shown}. Undo that, or change run_dir.")
+    require_same_run(old, dotted(plain(settings), free), where)
+
+
+def require_same_run(old: Mapping[str, Any], new: Mapping[str, Any], where: object) -> None:
+    changes = differences(old, new)
+    require(not changes, f"{where} holds another run ({changes}). Undo that, or change run_dir.")
+
+
+def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
+    changed = [key for key in {**old, **new} if old.get(key) != new.get(key)]
+    changed = ["model.name"] if "model.name" in changed else changed  # which explains the rest
+    return "; ".join(f"{key}: {old.get(key)} there, {new.get(key)} here" for key in changed)

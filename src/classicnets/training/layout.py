@@ -62,8 +62,8 @@ class Layout:
         return self._map(tree, halves, self.devices.replicate)
 
     def collect(self, tree: Tree) -> Tree:
-        """The inverse of `spread`, into the host's memory."""
-        return self._map(jax.device_get(tree), lambda x: np.concatenate(x, axis=-1), lambda x: x)
+        """The inverse of `spread`, as a copy: on a CPU, the next step would write over a view."""
+        return self._map(jax.device_get(tree), lambda x: np.concatenate(x, axis=-1), np.array)
 
     def mean_gradient(self, gradient: Params) -> Params:
         """Both towers take the same loss, and an exchange has added up their gradients already."""

@@ -8,7 +8,6 @@ from dataclasses import asdict
 from pathlib import Path
 
 import jax
-import numpy as np
 
 from classicnets.data.dataset import Split
 from classicnets.inference.protocols import Method
@@ -45,7 +44,7 @@ class Loop:
         self.trainer = Trainer(job, refilled(state, arrays, frozen) if arrays else state)
         self.best: Params = {}
         if history.best:
-            self.best = self._on_host(self.trainer.weights)
+            self.best = self.job.layout.collect(self.trainer.weights)
             if history.best_step != history.step:
                 self.best = refilled({"best": self.best}, arrays, frozen)["best"]
         arrays.clear()
@@ -109,7 +108,7 @@ class Loop:
             self.log_scores("validation", scores)
             trainer.observe(1 - scores.accuracy)
             if history.observe(scores):
-                self.best = self._on_host(trainer.weights)
+                self.best = self.job.layout.collect(trainer.weights)
         self.log_training()
         history.validated = history.step
 
@@ -197,10 +196,6 @@ class Loop:
         if self.keeper:
             epoch = round(self.job.epochs_after(step), 4)
             self.keeper.journal.add({"step": step, "epoch": epoch, "split": split} | values)
-
-    def _on_host(self, params: Params) -> Params:
-        """A copy, since on a CPU the next step would write over a view."""
-        return jax.tree.map(np.array, self.job.layout.collect(params))
 
 
 def validation_steps(job: Job) -> Iterator[int]:

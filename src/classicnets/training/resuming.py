@@ -14,6 +14,7 @@ from classicnets.layers.table import to_table
 from classicnets.runs.checkpoints import Arrays, Checkpoints
 from classicnets.runs.folder import ORIGIN, RESULT, RunFolder
 from classicnets.runs.provenance import provenance
+from classicnets.runs.recipe import require_same_run
 from classicnets.training.devices import Tree
 from classicnets.training.job import Job
 from classicnets.training.schedules import Schedule
@@ -23,9 +24,7 @@ def open_run(job: Job, folder: RunFolder, checkpoints: Checkpoints) -> tuple[Any
     """A finished run's `result`; or else the `history` and the arrays of the last checkpoint."""
     contents = fingerprints(job)
     origin = folder.read(ORIGIN) or {"contents": contents, "launches": []}
-    require_same_contents(
-        origin["contents"], contents, f"{folder.path} holds another run", "change run_dir"
-    )
+    require_same_run(origin["contents"], contents, folder.path)
     result = folder.read(RESULT)
     if result and result["steps"] == job.steps:
         return {"result": result}, {}
@@ -40,7 +39,7 @@ def open_run(job: Job, folder: RunFolder, checkpoints: Checkpoints) -> tuple[Any
     launch = {"from_step": step, "to_step": job.steps, "devices": str(job.devices)} | provenance()
     folder.save_config(job.settings)
     folder.write(ORIGIN, origin | {"launches": [*origin["launches"], launch]})
-    return {"history": history, "contents": contents}, arrays
+    return {"history": history}, arrays
 
 
 def fingerprints(job: Job) -> dict[str, str]:
@@ -53,19 +52,10 @@ def fingerprints(job: Job) -> dict[str, str]:
     }
 
 
-def require_same_contents(old: dict[str, str], new: dict[str, str], where: str, fix: str) -> None:
-    changes = [
-        f"the {key} were {old.get(key, 'none')} and are now {new.get(key, 'none')}"
-        for key in old | new
-        if old.get(key) != new.get(key)
-    ]
-    require(not changes, f"{where}: {'; '.join(changes)}. Undo that, or {fix}.")
-
-
 def named_arrays(tree: Any, frozen: frozenset[str]) -> Arrays:
     """Frozen layers are left out, since the seed or the starting weights give them again."""
     leaves = jax.tree.leaves_with_path(tree)
-    return {_name(path): np.array(x) for path, x in leaves if not _is_frozen(path, frozen)}
+    return {_name(path): np.asarray(x) for path, x in leaves if not _is_frozen(path, frozen)}
 
 
 def refilled(tree: Tree, arrays: Arrays, frozen: frozenset[str]) -> Tree:

@@ -7,10 +7,11 @@ from typing import Any
 
 from rich.console import Console
 
-from classicnets.errors import UserError
+from classicnets.errors import UserError, require
 from classicnets.runs.checkpoints import Arrays, Checkpoints
 from classicnets.runs.folder import RunFolder
 from classicnets.runs.journal import Journal
+from classicnets.runs.recipe import DEVICES, LOGGING, PATHS, differences, dotted, plain
 from classicnets.signals import deferred_signals
 from classicnets.training import hosts
 from classicnets.training.frozen_trunk import after_trunk, trunk_length
@@ -20,7 +21,7 @@ from classicnets.training.job import Job
 from classicnets.training.keeper import Keeper
 from classicnets.training.loop import Loop, StoppedError
 from classicnets.training.progress import Progress
-from classicnets.training.resuming import fingerprints, open_run, require_same_contents
+from classicnets.training.resuming import fingerprints, open_run
 from classicnets.training.wording import describe_job, describe_result
 
 
@@ -45,7 +46,7 @@ def run(job: Job) -> Result:
                     job, folder, checkpoints, stack.enter_context(journal), history.step
                 )
                 stack.callback(checkpoints.close)
-            return found | {"path": str(folder.path)}, arrays
+            return found | {"path": str(folder.path), "own": _to_agree_on(job)}, arrays
 
         found, arrays = hosts.from_first_host(open_folder)
         path = Path(found["path"])
@@ -54,8 +55,8 @@ def run(job: Job) -> Result:
             progress.say(f"The run in {path} is finished: {describe_result(result)}")
             return result
         if job.devices.host:
-            where = "This host differs from the first"
-            require_same_contents(found["contents"], fingerprints(job), where, "run it alone")
+            changes = differences(found["own"], _to_agree_on(job))
+            require(not changes, f"The first host has another run ({changes}).")
         history = History.of(found["history"])
         for topic, line in (describe_job(job, history.step) | {"folder": path}).items():
             progress.say(f"{topic:8} {line}")
@@ -66,6 +67,13 @@ def run(job: Job) -> Result:
         history.seconds += time.perf_counter() - started
         stack.enter_context(progress)
         return _until_stopped(Loop(trained, progress, keeper, history, arrays), path)
+
+
+def _to_agree_on(job: Job) -> dict[str, str]:
+    if job.devices.hosts == 1:
+        return {}
+    own = (*LOGGING, *DEVICES, *PATHS)
+    return fingerprints(job) | {k: str(v) for k, v in dotted(plain(job.settings), own).items()}
 
 
 def _until_stopped(loop: Loop, path: Path) -> Result:
