@@ -58,7 +58,12 @@ def sweep(
         {**(settings or {}), **named, **dict(zip(grid, point, strict=True))} for point in points
     ]
     require(jobs, "The grid is empty.")
-    each = [Request.of("train", job, None, None, {}).settings for job in jobs]
+    requests = [Request.of("train", job, None, None, {}) for job in jobs]
+    require(
+        not any(request.modules for request in requests),
+        'A job has its own process, so name your module: {"modules.net": "package.Class"}.',
+    )
+    each = [request.settings for request in requests]
     require(not any(job.run_dir for job in each), "In a sweep, set folder instead of run_dir.")
     opened = Sweep.open(folder and os.fspath(folder))
     for job, complete in zip(jobs, each, strict=True):

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from classicnets import UserError
+from classicnets.commands.main import main
 from classicnets.config.compose import compose
 from classicnets.studies import launching
 from classicnets.studies.jobs import Sweep, job_name
@@ -44,6 +45,27 @@ def test_the_same_settings_find_their_folder_however_they_are_spelt():
         for each in spellings
     ]
     assert [record.name for record in records] == ["optimizer.lr-0.1"] * 2
+
+
+@pytest.mark.parametrize(
+    ("argument", "paths"),
+    [
+        ("data.path=é (1),b", ["é (1)", "b"]),
+        ("data.path=a,b", ["a,b"]),  # which exists
+        ("weights=runs/lr=1,hf://a/b", ["runs/lr=1", "hf://a/b"]),
+    ],
+)
+def test_paths_can_be_swept(argument, paths, monkeypatch):
+    Path("a,b").mkdir()
+    seen = []
+
+    def run_job(sweep, overrides, settings, _):
+        seen.append(settings.data.path or settings.weights[0])
+        return sweep.enter(overrides, settings)
+
+    monkeypatch.setattr("classicnets.commands.sweep.run_job", run_job)
+    main(["train", "-m", argument])
+    assert seen == paths
 
 
 def test_a_folder_with_other_files_is_left_alone():

@@ -88,6 +88,13 @@ def test_a_search_goes_on_from_its_earlier_trials():
     assert len({row["optimizer.lr"] for row in table()}) == 3
 
 
+def test_a_search_outlasts_failed_trials():
+    pytest.importorskip("hydra_plugins.hydra_optuna_sweeper")
+    options = ["search=optuna", "hydra.sweeper.n_trials=3", "train.batch_size=0"]
+    done = subprocess.run([*COMMAND, *SHORT, *options], capture_output=True, text=True, timeout=200)
+    assert done.stderr.endswith("error: 3 of 3 jobs failed.\n")
+
+
 def test_submitit_requeues_a_preempted_job_which_resumes():
     pytest.importorskip("hydra_plugins.hydra_submitit_launcher")
     options = ["-m", "hydra/launcher=submitit_local", "train.steps=12000"]

@@ -4,16 +4,19 @@ import re
 import signal
 import subprocess
 from pathlib import Path
+from unittest.mock import Mock
 
+import flax.linen as nn
 import numpy as np
 import pytest
 
 import classicnets
 from classicnets import TrainingWarning, UserError
 from classicnets.layers import BatchNorm, Dense, Dropout, Network, Relu
-from classicnets.runs.checkpoints import Checkpoints
+from classicnets.runs.checkpoints import Checkpoint, Checkpoints
 from classicnets.training import feed, keeper
 from classicnets.training.loop import Loop
+from classicnets.training.resuming import fingerprints
 from classicnets.training.running import run
 from tests.helpers import (
     COMMAND,
@@ -87,7 +90,11 @@ def test_a_longer_run_goes_on_from_a_finished_one_which_is_not_redone(unbroken):
     written = {file: file.stat().st_mtime_ns for file in Path("run").glob("[!.]*")}
     assert run(job("train.steps=13")) == first
     assert {file: file.stat().st_mtime_ns for file in Path("run").glob("[!.]*")} == written
-    assert run(job()).resumed_from == 13
+    stop_at(17)
+    with pytest.raises(UserError, match="Name a finished run"):
+        classicnets.load("run")
+    assert {"weights-13.safetensors", "result-13.json"} < set(os.listdir("run"))
+    assert run(job()).resumed_from == 17
     np.testing.assert_equal(stored_run("run"), unbroken)
 
 
@@ -148,8 +155,37 @@ def test_early_stopping_keeps_the_best_weights_and_its_count_through_a_stop():
     np.testing.assert_equal(stored_run("run"), stored_run("whole"))
 
 
+def test_a_finished_run_is_not_redone_from_an_older_checkpoint():
+    stop_at(7)
+    run(job("checkpoint.keep=0"))
+    with pytest.raises(UserError, match="is finished"):
+        run(job("train.steps=20"))
+
+
+def test_any_path_holds_checkpoints_and_a_passing_fault_is_no_damage(monkeypatch):
+    checkpoints = Checkpoints(Path("exp [v2]/é *"), 1)
+    checkpoints.save(3, Checkpoint({"step": 3}, {"a/b.c": np.arange(4.0)}), lambda: None)
+    checkpoints.wait()
+    np.testing.assert_equal(checkpoints.latest().arrays, {"a/b.c": np.arange(4.0)})
+    monkeypatch.setattr(Path, "read_text", Mock(side_effect=PermissionError))
+    with pytest.raises(UserError, match=r"^Cannot read .* now"):
+        checkpoints.latest()
+
+
+def test_an_edited_module_is_another_run():
+    def module(width, source):
+        namespace = {"nn": nn}
+        exec(f"def __call__(self, x): return {source}(nn.Dense(2)(x)) / self.width", namespace)
+        members = {"__annotations__": {"width": int}, "__call__": nn.compact(namespace["__call__"])}
+        network = Network({"own": type("Own", (nn.Module,), members)(width), "out": Dense(10)})
+        return fingerprints(make_job("", network=network))["layers"]
+
+    assert module(1, "nn.relu") == module(1, "nn.relu")
+    assert len({module(1, "nn.relu"), module(2, "nn.relu"), module(1, "nn.tanh")}) == 3
+
+
 def flip_a_byte(checkpoint):
-    largest = max(checkpoint.glob("arrays/**/d/*"), key=lambda file: file.stat().st_size)
+    largest = max(checkpoint.glob("arrays/*/*"), key=lambda file: file.stat().st_size)
     content = bytearray(largest.read_bytes())
     content[len(content) // 2] ^= 1
     largest.write_bytes(content)

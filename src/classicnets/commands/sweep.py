@@ -1,7 +1,6 @@
 """`train -m`: Hydra's sweeper chooses the jobs, and its launcher the place for each."""
 
 import importlib.util
-import math
 from collections.abc import Callable
 from functools import partial
 
@@ -54,7 +53,7 @@ def run(arguments: list[str], launch: Launch) -> None:
 
 
 def _job(sweep: Sweep, config: DictConfig) -> float:
-    """Gives the validation accuracy, which a search maximises."""
+    """Gives the validation accuracy, for a search. A failure gives 0, since Optuna takes no NaN."""
     hydra = HydraConfig.get()
     pairs = (override.lstrip("+").partition("=") for override in hydra.overrides.task)
     overrides = {
@@ -69,7 +68,7 @@ def _job(sweep: Sweep, config: DictConfig) -> float:
     else:
         record = run_job(sweep, overrides, settings, "joblib" in hydra.launcher._target_)
     Ranking.of(sweep).save()
-    return math.nan if record.validation_accuracy is None else record.validation_accuracy
+    return record.validation_accuracy or 0.0
 
 
 def _has_plugin(module: str) -> bool:

@@ -1,6 +1,7 @@
 """A user's own Flax module, as a layer."""
 
 import inspect
+import re
 from typing import Any
 
 import flax.linen as nn
@@ -15,6 +16,7 @@ from classicnets.ops.backends import LAX
 
 # The names that modules use for their mode, and the value that each has in training.
 MODES = {"train": True, "training": True, "is_training": True, "deterministic": False}
+OWN_METHODS = ("setup", "__call__")
 
 
 class Module(Layer):
@@ -26,6 +28,15 @@ class Module(Layer):
         arguments = inspect.signature(self.module.__call__).parameters
         mode = {name: context.learns == value for name, value in MODES.items() if name in arguments}
         return context.ops.enter(self.module(context.ops.leave(x), **mode).astype(x.dtype))
+
+    @nn.nowrap
+    def outline(self) -> str:
+        """Its fields, and the names and numbers in its methods, which most edits change."""
+        methods = (inspect.unwrap(x) for x in vars(type(self.module)).values() if callable(x))
+        codes = [each.__code__ for each in methods if getattr(each, "__name__", "") in OWN_METHODS]
+        names = sorted({name for code in codes for name in code.co_names})
+        numbers = sorted({x for code in codes for x in code.co_consts if type(x) in (int, float)})
+        return re.sub(r"0x[0-9a-f]+", "", f"{self.module!r} {names} {numbers}")
 
     @nn.nowrap
     def output_shape(self, shape: Shape) -> Shape:

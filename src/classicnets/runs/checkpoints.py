@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import warnings
 import zlib
@@ -12,12 +13,16 @@ from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
 import numpy as np
+from absl.logging import get_absl_logger
 
 from classicnets.errors import TrainingWarning, UserError, require
 from classicnets.storage import write_text
 
 FORMAT_VERSION = 1
 Arrays = dict[str, np.ndarray]
+
+# Orbax warns at each save that it finds no OCDBT, which we have asked it not to write.
+get_absl_logger().addFilter(lambda record: "merge of OCDBT" not in str(record.msg))
 
 
 class Checkpoint(NamedTuple):
@@ -29,7 +34,7 @@ class Checkpoints:
     """A folder with one for each saved step, of which the latest `keep` stay."""
 
     def __init__(self, run_folder: Path, keep: int) -> None:
-        self._path, self._keep = run_folder.absolute() / "checkpoints", keep
+        self._path, self._keep = run_folder.resolve() / "checkpoints", keep
         self._thread = ThreadPoolExecutor(1)
         self._saving: Future[None] | None = None
 
@@ -42,6 +47,7 @@ class Checkpoints:
             except UserError:
                 raise
             except Exception as error:  # Orbax and TensorStore raise many kinds
+                require(_is_damage(error), f"Cannot read {path} now: {_first_line(error)}.")
                 damaged[path] = f"The checkpoint {path} is damaged ({_first_line(error)})."
                 continue
             for spoilt, problem in damaged.items():
@@ -114,13 +120,22 @@ def _read(path: Path) -> Checkpoint:
     return checkpoint
 
 
+def _is_damage(error: Exception) -> bool:
+    """As against trouble with the machine, which says nothing of the checkpoint."""
+    if isinstance(error, OSError | MemoryError | ImportError):
+        return isinstance(error, FileNotFoundError)
+    return not re.search("PERMISSION_DENIED|RESOURCE_EXHAUSTED|UNAVAILABLE", str(error))
+
+
 def _orbax() -> Any:
     import orbax.checkpoint as ocp  # which takes a second
 
     # The first host saves alone, and so must not wait for the others.
     alone = ocp.options.MultiprocessingOptions(primary_host=0, active_processes={0})
-    # Weights hardly compress, and trying would take the cores from training.
-    handler = ocp.PyTreeCheckpointHandler(use_compression=False, multiprocessing_options=alone)
+    # Weights hardly compress. With OCDBT, a save under a path with [brackets] cannot be read.
+    handler = ocp.PyTreeCheckpointHandler(
+        use_compression=False, use_ocdbt=False, multiprocessing_options=alone
+    )
     return ocp.Checkpointer(handler, multiprocessing_options=alone)
 
 

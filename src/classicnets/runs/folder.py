@@ -75,7 +75,9 @@ class RunFolder:
         except FileNotFoundError:
             return None
         except ValueError:
-            raise UserError(f"{self.path / name} is damaged. Delete it to go on.") from None
+            raise UserError(
+                f"{self.path / name} is damaged. Delete it to go on without it."
+            ) from None
 
     def write(self, name: str, content: Mapping[str, Any]) -> None:
         write_text(self.path / name, json.dumps(content, indent=2) + "\n")

@@ -10,7 +10,14 @@ from classicnets.errors import require
 from classicnets.settings import Settings
 
 LOGGING = ("run_dir", "train.log_every", "checkpoint.*", "tensorboard", "profile")
-DEVICES = ("parallel.*", "ops", "deterministic", "data.stream", "data.processes")
+DEVICES = (
+    "parallel.*",
+    "ops",
+    "deterministic",
+    "train.accumulate",
+    "data.stream",
+    "data.processes",
+)
 LENGTH = ("train.epochs", "train.steps")
 # Files may move. What they hold is compared instead.
 PATHS = ("data.path", "data.labels", "weights", "model.table")
@@ -45,7 +52,9 @@ def require_same_recipe(stored: Mapping[str, Any], settings: Settings, where: ob
 
 def require_same_run(old: Mapping[str, Any], new: Mapping[str, Any], where: object) -> None:
     changes = differences(old, new)
-    require(not changes, f"{where} holds another run ({changes}). Undo that, or change run_dir.")
+    require(
+        not changes, f"{where} holds another run ({changes}). Undo that, or use another folder."
+    )
 
 
 def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:

@@ -32,13 +32,15 @@ def run_job(
     settings = replace(settings, run_dir=str(sweep.path / record.name))
     plain_console().print(printable(f"job      {record.name}"))
     with contextlib.ExitStack() as stack:
+        # A search may draw the same settings twice at once. The second then finds them finished.
+        stack.enter_context(filelock.FileLock(sweep.file_of(record, ".lock")))
         environment, log = dict(os.environ), None
         if beside_others:
             log = stack.enter_context(open(sweep.file_of(record, ".log"), "ab"))
             environment |= stack.enter_context(_own_gpu())
         while (status := _work(pickle.dumps((sweep, record, settings)), environment, log)) is None:
             pass  # whoever handles the signal has chosen to go on
-    record = read_record(sweep.file_of(record))
+        record = read_record(sweep.file_of(record))
     if record.error == JobRecord.error:  # the job could not say why
         cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
         sweep.save(record := replace(record, error=f"ended without a result ({cause})"))

@@ -19,7 +19,7 @@ def require_finite(loss: float, step: int) -> None:
     require(
         math.isfinite(loss),
         f"Training diverged: the loss is {loss} at step {step:,}. "
-        "Lower optimizer.lr, raise schedule.warmup_steps, or set optimizer.clip_norm.",
+        "In a new run, lower optimizer.lr, raise schedule.warmup_steps or set optimizer.clip_norm.",
     )
 
 
@@ -36,8 +36,8 @@ def explained_lack_of_memory() -> Iterator[None]:
         ):
             raise
         raise UserError(
-            "The run does not fit in memory. Lower train.batch_size, or keep it and raise "
-            "train.accumulate."
+            "The run does not fit in memory. Raise train.accumulate, or start a new run with a "
+            "lower train.batch_size."
         ) from None
 
 

@@ -97,7 +97,8 @@ class Loop:
 
     def profile(self, stop: int, path: Path) -> None:
         self.train_until(min(stop - 1, self.history.step + 1))  # the first is not typical
-        with jax.profiler.trace(path / "profile", create_perfetto_trace=True):
+        trace = jax.profiler.trace(path / "profile", create_perfetto_trace=True)
+        with trace if self.keeper else contextlib.nullcontext():
             self.train_until(min(stop, self.history.step + PROFILED_STEPS))
 
     def validate(self) -> None:

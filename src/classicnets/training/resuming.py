@@ -1,5 +1,6 @@
 """Where a run goes on from, and whether it may."""
 
+import contextlib
 import hashlib
 import json
 from collections.abc import Iterable
@@ -8,8 +9,10 @@ from typing import Any
 import jax
 import numpy as np
 
+from classicnets.classifier import WEIGHTS_FILE
 from classicnets.data.dataset import Split
 from classicnets.errors import require
+from classicnets.layers import BatchNorm, Module
 from classicnets.layers.table import to_table
 from classicnets.runs.checkpoints import Arrays, Checkpoints
 from classicnets.runs.folder import ORIGIN, RESULT, RunFolder
@@ -26,16 +29,20 @@ def open_run(job: Job, folder: RunFolder, checkpoints: Checkpoints) -> tuple[Any
     origin = folder.read(ORIGIN) or {"contents": contents, "launches": []}
     require_same_run(origin["contents"], contents, folder.path)
     result = folder.read(RESULT)
-    if result and result["steps"] == job.steps:
+    planned = origin["launches"][-1]["to_step"] if origin["launches"] else job.steps
+    if result and job.steps == (planned if result["stopped_early"] else result["steps"]):
         return {"result": result}, {}
     history, arrays = checkpoints.latest() or ({}, {})
     step = history.get("step", 0)
-    if result:
-        if result["stopped_early"] and origin["launches"][-1]["to_step"] == job.steps:
-            return {"result": result}, {}
-        require(history, f"The run in {folder.path} is finished, and has no checkpoint to extend.")
-    if step and origin["launches"]:
-        _check_length(job, step, origin["launches"][-1]["to_step"], folder)
+    require(
+        not result or result["steps"] == step,
+        f"The run in {folder.path} is finished, and has no last checkpoint to go on from.",
+    )
+    _check_length(job, step, planned, folder)
+    if result:  # the run is unfinished again, and its earlier end is kept
+        (folder.path / RESULT).rename(folder.path / f"result-{step}.json")
+        with contextlib.suppress(FileNotFoundError):
+            (folder.path / WEIGHTS_FILE).rename(folder.path / f"weights-{step}.safetensors")
     launch = {"from_step": step, "to_step": job.steps, "devices": str(job.devices)} | provenance()
     folder.save_config(job.settings)
     folder.write(ORIGIN, origin | {"launches": [*origin["launches"], launch]})
@@ -45,9 +52,14 @@ def open_run(job: Job, folder: RunFolder, checkpoints: Checkpoints) -> tuple[Any
 def fingerprints(job: Job) -> dict[str, str]:
     """Of what settings name only by a path."""
     splits = {f"{name} images": _of_split(split) for name, split in job.dataset.splits.items()}
+    layers = job.network.layers.values()
+    modules = [layer.outline() for layer in layers if isinstance(layer, Module)]
+    table = to_table(job.network), modules, [row.parameters for row in job.rows]
+    if modules or any(isinstance(layer, BatchNorm) for layer in layers):
+        splits["train.accumulate"] = str(job.settings.train.accumulate)  # it changes statistics
     return splits | {
         "class names": _digest([json.dumps(job.class_names).encode()]),
-        "layers": _digest([json.dumps(to_table(job.network)).encode()]),
+        "layers": _digest([json.dumps(table).encode()]),
         "starting weights": _digest(jax.tree.leaves(job.start.given)),
     }
 

@@ -72,7 +72,8 @@ def run(job: Job) -> Result:
 def _to_agree_on(job: Job) -> dict[str, str]:
     if job.devices.hosts == 1:
         return {}
-    own = (*LOGGING, *DEVICES, *PATHS)
+    # The last two change the programs that hosts run together, and where those end.
+    own = {*LOGGING, *DEVICES, *PATHS} - {"profile", "train.accumulate"}
     return fingerprints(job) | {k: str(v) for k, v in dotted(plain(job.settings), own).items()}
 
 
