@@ -8,16 +8,19 @@ BIN := $(VENV)/bin
 INSTALL := -m pip install --quiet --constraint constraints.txt
 CUDA := $(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && echo '[cuda]')
 
-.PHONY: train test test-slow lint benchmark
+.PHONY: train test test-slow test-long lint benchmark
 
 train: $(VENV)/.installed
 	$(BIN)/python -m src.train $(ARGS)
 
 test: $(VENV)/.extra-test
-	$(BIN)/python -m pytest -n 2 -m 'not slow'
+	$(BIN)/python -m pytest -n 2 --dist worksteal -m 'not slow'
 
 test-slow: $(TORCH_VENV)/.ready
-	$(TORCH_VENV)/bin/python -m pytest -n 2 -m slow --durations 10
+	$(TORCH_VENV)/bin/python -m pytest -n 2 --dist worksteal -m 'slow and not long' --durations 10
+
+test-long: $(TORCH_VENV)/.ready
+	$(TORCH_VENV)/bin/python -m pytest -n 2 -m long
 
 lint: $(VENV)/.extra-lint
 	$(BIN)/ruff check .

@@ -198,7 +198,7 @@ def stored_run(folder):
         },
         "step": history["step"],
         "metrics": (folder / "metrics.jsonl").read_text(),
-        "files": [file.read_bytes() for file in sorted(folder.glob("*.safetensors"))],
+        "files": [file.read_bytes() for file in sorted(folder.glob("*[a-z].safetensors"))],
         "result": {key: value for key, value in result.items() if key not in varying},
     }
 

@@ -1,4 +1,4 @@
-"""The real VGG-16, from the Hugging Face hub."""
+"""The real VGG-16, which these tests download from the Hugging Face hub (553 MB)."""
 
 import os
 
@@ -15,9 +15,10 @@ TIMMS_HEAD |= {"head.fc": "classifier.6"}
 
 pytestmark = [
     pytest.mark.slow,
+    pytest.mark.long,
     pytest.mark.skipif(
         "CLASSICNETS_TEST_HUB" not in os.environ,
-        reason="CLASSICNETS_TEST_HUB does not allow the 553 MB download",
+        reason="CLASSICNETS_TEST_HUB does not allow the download",
     ),
 ]
 

@@ -33,29 +33,39 @@ PAPERS = {
     "vgg19": (1000, 143_667_240, *VGG),
 }
 
+NEAR_TWINS = ("vgg11", "vgg13", "vgg16", "alexnet_caffe")  # of models that CI trains
+
 
 def test_no_model_is_left_out():
     configs = {file.stem for file in Path(__file__).parents[2].glob("conf/model/*.yaml")}
     assert configs == {*PAPERS, "custom", "pretrained"}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("model", PAPERS)
-def test_a_model_is_its_papers_and_memorises_a_batch(model):
-    classes, parameters, outputs, small = PAPERS[model]
+def test_a_model_has_its_papers_shapes_and_count(model):
+    classes, parameters, outputs, _ = PAPERS[model]
     network, shape = make_network(f"model={model}", classes)
     rows = network.rows(shape)
     assert sum(row.parameters for row in rows) == parameters
     assert {row.name: row.output for row in rows}.items() >= outputs.items()
 
-    examples = 32 if model == "vgg19" else 8
-    batch = "" if model == "lenet5" else f"train.batch_size={examples}"
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "model", [pytest.param(m, marks=[pytest.mark.long] * (m in NEAR_TWINS)) for m in PAPERS]
+)
+def test_a_model_has_a_gradient_for_each_parameter_and_memorises_a_batch(model):
+    examples, small = 32 if model == "vgg19" else 8, PAPERS[model][-1]
+    own = (
+        "schedule=constant train.steps=5000"
+        if model == "lenet5"
+        else f"train.batch_size={examples}"
+    )
     recipe = "optimizer.weight_decay=0 train.steps=600 schedule.warmup_steps=10"
-    trainer = Trainer(make_job(f"model={model} {small} {batch} {recipe}", sample_of(examples)))
+    trainer = Trainer(make_job(f"model={model} {small} {recipe} {own}", sample_of(examples)))
     start = jax.tree.map(np.array, trainer.state.params)
-    list(trainer.advance(2))  # minimal's head starts at zero, and passes nothing back at first
+    assert memorises(trainer)
     # With no decay, only its gradient moves a parameter.
     moves = optax.tree.sub(jax.device_get(trainer.state.params), start)
     for path, move in jax.tree.leaves_with_path(moves):
         assert np.isfinite(move).all() and move.any(), path  # noqa: PT018
-    assert memorises(trainer)

@@ -114,7 +114,7 @@ def test_other_input_sizes_train(model, size):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [0, 1, 2])
+@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.long) for n in (1, 2))])
 @pytest.mark.parametrize("model", ["model=lenet", "model=alexnet model.size=67"])
 def test_the_default_initialisation_memorises_64_images(model, seed):
     job = make_job(f"{model} seed={seed} train.steps=300 train.batch_size=32", sample_of(64))

@@ -43,6 +43,7 @@ def test_a_failure_stops_no_other_job_and_only_what_is_unfinished_is_done_again(
     )
 
 
+@pytest.mark.long
 def test_twenty_jobs_leave_no_memory_behind_and_the_last_is_as_if_alone():
     sizes = {}
     with subprocess.Popen(

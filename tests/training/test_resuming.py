@@ -210,9 +210,8 @@ def test_a_save_that_fails_is_an_error_and_costs_no_earlier_one(tiny_table):
         return subprocess.run(limited, capture_output=True, text=True, timeout=200)
 
     assert train(7, "unlimited").returncode == 0
-    full = train(
-        "900 train.log_every=999 checkpoint.minutes=0", 4
-    )  # 4 KiB a file, which only the arrays exceed
+    # Only a checkpoint has a file of over 3 KiB.
+    full = train("900 train.log_every=999 checkpoint.minutes=0", 3)
     assert full.returncode == 1
     assert re.search("^error: Cannot save a checkpoint.*earlier ones are kept", full.stderr, re.M)
     assert "Traceback" not in full.stderr

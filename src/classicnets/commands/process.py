@@ -20,6 +20,7 @@ def prepare_process() -> None:
     """Call this before JAX is imported."""
     tune_allocator()
     absl.logging.set_verbosity(absl.logging.FATAL)  # Orbax would log errors that we explain
+    sys.unraisablehook = _unless_a_failed_save
     with contextlib.suppress(OSError):  # with no cache to write to, a run only starts slower
         os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache_folder("compiled")))
         os.environ.setdefault("JAX_COMPILATION_CACHE_MAX_SIZE", str(COMPILED_BYTES))
@@ -37,6 +38,12 @@ def reported(mistakes: list[Exception]) -> Iterator[None]:
     except (UserError, OSError) as error:
         print(printable(f"error: {error}"), file=sys.stderr)
         mistakes.append(error.with_traceback(None))  # its frames may hold a network's weights
+
+
+def _unless_a_failed_save(unraisable: "sys.UnraisableHookArgs") -> None:
+    """Once one array of a checkpoint has failed, TensorStore reports the others to nobody."""
+    if str(unraisable.exc_value) != "Event loop is closed":
+        sys.__unraisablehook__(unraisable)
 
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
