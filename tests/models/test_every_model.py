@@ -33,7 +33,7 @@ PAPERS = {
     "vgg19": (1000, 143_667_240, *VGG),
 }
 
-NEAR_TWINS = ("vgg11", "vgg13", "vgg16", "alexnet_caffe")  # of models that CI trains
+NEAR_TWINS = ("vgg11", "vgg13", "vgg16", "vgg19", "alexnet_caffe")  # of models that CI trains
 
 
 def test_no_model_is_left_out():

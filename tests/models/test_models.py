@@ -114,14 +114,17 @@ def test_other_input_sizes_train(model, size):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.long) for n in (1, 2))])
-@pytest.mark.parametrize("model", ["model=lenet", "model=alexnet model.size=67"])
+@pytest.mark.parametrize("seed", [0, 1, 2])
+@pytest.mark.parametrize(
+    "model", ["model=lenet", pytest.param("model=alexnet model.size=67", marks=pytest.mark.long)]
+)
 def test_the_default_initialisation_memorises_64_images(model, seed):
     job = make_job(f"{model} seed={seed} train.steps=300 train.batch_size=32", sample_of(64))
     assert memorises(Trainer(job))
 
 
 @pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize(
     "option", ["model.activation=tanh", "model.activation=sigmoid", "model.pooling=average"]
 )

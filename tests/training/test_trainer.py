@@ -48,6 +48,7 @@ def test_lenet_trains_alike_on_one_device_and_two():
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_alexnet_trains_alike_on_one_device_and_two(float64, monkeypatch):
     """In float32 a flipped ReLU or maximum soon parts the two; see docs/training.md."""
     init = Network.init

@@ -1,6 +1,7 @@
 """What a command does to its whole process, which the Python API leaves alone."""
 
 import contextlib
+import logging
 import os
 import sys
 import warnings
@@ -20,6 +21,7 @@ def prepare_process() -> None:
     """Call this before JAX is imported."""
     tune_allocator()
     absl.logging.set_verbosity(absl.logging.FATAL)  # Orbax would log errors that we explain
+    logging.getLogger("asyncio").disabled = True  # and so would the tasks that it starts
     sys.unraisablehook = _unless_a_failed_save
     with contextlib.suppress(OSError):  # with no cache to write to, a run only starts slower
         os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache_folder("compiled")))
