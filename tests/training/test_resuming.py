@@ -29,7 +29,7 @@ from tests.helpers import (
     stored_run,
 )
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*no better than chance")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*no better than chance")]
 
 NETWORK = Network({
     "hidden é.1": Dense(8), "bn": BatchNorm(), "relu": Relu(), "drop": Dropout(),
@@ -202,7 +202,6 @@ def test_a_damaged_checkpoint_is_named_and_the_one_before_serves():
         run(job())
 
 
-@pytest.mark.slow
 def test_a_save_that_fails_is_an_error_and_costs_no_earlier_one(tiny_table):
     def train(steps, blocks):
         arguments = f"train {TINY} schedule=constant run_dir=run train.steps={steps}".split()

@@ -28,6 +28,7 @@ def test_alexnets_towers_talk_only_before_conv3_and_in_the_dense_layers():
     assert halved >= {"conv1", "conv2", "conv3", "conv4", "conv5", "fc6", "fc7", "fc8"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", ["", "optimizer.clip_norm=0.5 train.accumulate=3"])
 def test_any_table_trains_as_on_one_device(options):
     one, two = (
