@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -11,6 +12,13 @@ from jaxtyping import Int, UInt8
 from classicnets.data.colours import Colours
 from classicnets.data.photos.decoding import Picture
 from classicnets.data.photos.store import Photos
+
+
+def content_digest(parts: Iterable[bytes | np.ndarray]) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part if isinstance(part, bytes) else np.ascontiguousarray(part).data)
+    return digest.hexdigest()
 
 
 class Batch(NamedTuple):
@@ -52,7 +60,7 @@ class Split:
         content = (
             self.images if isinstance(self.images, np.ndarray) else self.images.entries["stamp"]
         )
-        return hashlib.sha256(np.ascontiguousarray(content).data).hexdigest()[:16]
+        return content_digest([content])[:16]
 
     def take(self, indices: np.ndarray | slice) -> "Split":
         return Split(self.images[indices], self.labels[indices])

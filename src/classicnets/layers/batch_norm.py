@@ -22,7 +22,7 @@ class BatchNorm(Layer):
 
     @nn.compact
     def __call__(self, x: Array, context: Context) -> Array:
-        axis = context.ops.channel_axis if x.ndim == 4 else 1
+        axis = context.ops.channel_axis_of(x)
         others = tuple(n for n in range(x.ndim) if n != axis)
         shape = (x.shape[axis],)
         scale = self.param("scale", nn.initializers.ones, shape, jnp.float32)

@@ -37,6 +37,10 @@ class Ops:
         """A vector, shaped to broadcast over maps."""
         return values.reshape([-1 if axis == 3 else 1 for axis in self.axes])
 
+    def channel_axis_of(self, x: Array) -> int:
+        """For maps or vectors."""
+        return self.channel_axis if x.ndim == 4 else 1
+
     @property
     def channel_axis(self) -> int:
         return self.axes.index(3)

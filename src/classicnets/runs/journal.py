@@ -19,13 +19,11 @@ class Journal:
         with contextlib.ExitStack() as stack:
             file = stack.enter_context(open(folder / "metrics.jsonl", "a+b"))
             file.truncate(min(size, file.tell()))
-            # Made anew from the rows, so that TensorBoard has each step once too.
-            for events in folder.glob("tensorboard/events.out.tfevents.*") if tensorboard else ():
-                events.unlink()
-            journal = cls(file, stack.enter_context(_board(folder)) if tensorboard else None)
+            journal = cls(file, stack.enter_context(_empty_board(folder)) if tensorboard else None)
             file.seek(0)
-            for line in file if tensorboard else ():
-                journal._plot(json.loads(line))
+            if tensorboard:  # made anew from the rows, so that it has each step once too
+                for line in file:
+                    journal._plot(json.loads(line))
             yield journal
 
     def add(self, row: Mapping[str, Any]) -> None:
@@ -44,7 +42,9 @@ class Journal:
             self._board.add_scalar(f"{key}/{row['split']}", row[key], row["step"])
 
 
-def _board(folder: Path) -> Any:
+def _empty_board(folder: Path) -> Any:
     from tensorboardX import SummaryWriter
 
+    for events in folder.glob("tensorboard/events.out.tfevents.*"):
+        events.unlink()
     return SummaryWriter(str(folder.absolute() / "tensorboard"), flush_secs=10)

@@ -91,7 +91,7 @@ class Job:
     def rows(self) -> list[Row]:
         return self.network.rows(self.preprocessing.shape)
 
-    @property
+    @functools.cached_property
     def class_names(self) -> tuple[str, ...]:
         *_, (_, _, _, (classes,)) = self.network.walk(self.preprocessing.shape)
         return output_names(self.dataset.class_names, classes)

@@ -1,7 +1,6 @@
 """Where a run goes on from, and whether it may."""
 
 import contextlib
-import hashlib
 import json
 from collections.abc import Iterable
 from typing import Any
@@ -10,7 +9,7 @@ import jax
 import numpy as np
 
 from classicnets.classifier import WEIGHTS_FILE
-from classicnets.data.dataset import Split
+from classicnets.data.dataset import Split, content_digest
 from classicnets.errors import require
 from classicnets.layers import BatchNorm, Module
 from classicnets.layers.table import to_table
@@ -107,7 +106,4 @@ def _of_split(split: Split) -> str:
 
 
 def _digest(parts: Iterable[Any]) -> str:
-    digest = hashlib.sha256()
-    for part in parts:
-        digest.update(part if isinstance(part, bytes) else np.ascontiguousarray(part).data)
-    return digest.hexdigest()[:12]
+    return content_digest(parts)[:12]

@@ -24,12 +24,12 @@ class Exchange(Layer):
     """From this tower's half of the channels to all of them."""
 
     def __call__(self, x: Array, context: Context) -> Array:
-        return lax.all_gather(x, AXIS, axis=_channels(x, context), tiled=True)
+        return lax.all_gather(x, AXIS, axis=context.ops.channel_axis_of(x), tiled=True)
 
 
 class OwnHalf(Layer):
     def __call__(self, x: Array, context: Context) -> Array:
-        return _own_half(x, _channels(x, context))
+        return _own_half(x, context.ops.channel_axis_of(x))
 
 
 class HalfDropout(layers.Dropout):
@@ -70,10 +70,6 @@ def _halve(layer: Layer, has_half: bool) -> tuple[Layer | None, bool]:
     if has_half and isinstance(layer, EACH_CHANNEL_APART):
         return layer, True
     return None, False
-
-
-def _channels(x: Array, context: Context) -> int:
-    return context.ops.channel_axis if x.ndim == 4 else 1
 
 
 def _own_half(x: Array, axis: int) -> Array:

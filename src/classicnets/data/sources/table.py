@@ -202,7 +202,7 @@ def _file_columns(text: str, separator: str, images: ImageNames) -> Iterator[Col
     for number, cells in enumerate(itertools.zip_longest(*rows, fillvalue="")):
         found = [images.find(cell) if cell else None for cell in cells]
         if named := {n: cell for n, cell in zip(found, cells, strict=True) if n is not None}:
-            above = cells[: min(found.index(n) for n in named)]
+            above = cells[: found.index(next(iter(named)))]
             yield Column(
                 separator,
                 number,
