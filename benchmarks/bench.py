@@ -16,7 +16,7 @@ from benchmarks.processes import Program
 
 CHECKOUT = Path(__file__).parents[1]
 # What our commands do to glibc's allocator.
-ALLOCATOR = f"mmap_max=0 trim_threshold={2**62} arena_max=1 hugetlb=1"
+ALLOCATOR = f"mmap_max=0 trim_threshold={2**62} arena_max=1 mxfast=0 hugetlb=1"
 # A pretrained network's first classes, so that `evaluate` accepts folders of these names.
 CLASSES = ("tench", "goldfish")
 

@@ -41,6 +41,7 @@ def training(
     photos: bool = False,
 ) -> Iterator[Line]:
     steps = max(1, TRAINING[model][3] * bench.options.stretch // batch_size)
+    steps *= 2 if api else 1  # from Python, four steps share a dispatch
     settings, peer = _training(bench, model, batch_size, steps, photos)
     work = f"Training `{model}`, batch {batch_size}" + ", from photos" * photos
     ours = {work: bench.command("train", *settings)}

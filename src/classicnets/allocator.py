@@ -9,7 +9,7 @@ import threading
 import time
 from pathlib import Path
 
-M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_MAX, M_ARENA_MAX = -1, -2, -4, -8  # from <malloc.h>
+M_MXFAST, M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_MAX, M_ARENA_MAX = 1, -1, -2, -4, -8  # <malloc.h>
 MADV_HUGEPAGE = 14  # from <sys/mman.h>
 SPARE_BYTES = 2**28
 HEADROOM = 1.2
@@ -25,11 +25,16 @@ def tune_allocator() -> None:
         threading.Thread(target=_watch_the_heap, daemon=True).start()
 
 
+def is_tuned() -> bool:
+    return tune_allocator.cache_info().currsize > 0
+
+
 def keep_freed_memory() -> bool:
     """By default glibc unmaps large blocks, and every step faults its pages in again."""
     if platform.libc_ver()[0] != "glibc":
         return False
     options = {M_MMAP_MAX: 0, M_TRIM_THRESHOLD: -1, M_ARENA_MAX: 1, M_TOP_PAD: SPARE_BYTES}
+    options[M_MXFAST] = 0  # small freed blocks then merge with the hole that a workspace leaves
     for option, value in options.items():
         ctypes.CDLL(None).mallopt(option, value)
     return True

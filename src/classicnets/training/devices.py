@@ -63,6 +63,10 @@ class Devices:
         return range(self.host * len(self.members), (self.host + 1) * len(self.members))
 
     @property
+    def is_one_cpu(self) -> bool:
+        return len(self) == 1 and self.members[0].platform == "cpu"
+
+    @property
     def run_beside_host(self) -> bool:
         """Whether it pays to queue work ahead. Several hosts must `settle` each program."""
         return self.members[0].platform != "cpu" and self.hosts == 1

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from classicnets import allocator
 from classicnets.data.dataset import Batch, Split
 from classicnets.data.order import example_order
 from classicnets.settings import Settings
@@ -19,6 +20,10 @@ STACKS_AHEAD = 2
 DISPATCH_MULTIPLY_ADDS = 2**32
 DISPATCH_BYTES = 2**24
 DISPATCH_STEPS = 256
+# An untuned allocator faults the workspace in for each dispatch, so a few dear steps share one too.
+UNTUNED_MULTIPLY_ADDS = 2**39
+UNTUNED_BYTES = 2**27
+UNTUNED_STEPS = 4
 
 
 class Feed:
@@ -65,6 +70,10 @@ def _numbers(examples: int, settings: Settings, height: int, step: int) -> np.nd
 
 def steps_per_dispatch(job: Job) -> int:
     size = job.settings.train.batch_size
-    by_work = DISPATCH_MULTIPLY_ADDS // (size * sum(row.multiply_adds for row in job.rows))
-    by_memory = DISPATCH_BYTES // (size * job.dataset.train.bytes_an_image)
-    return int(max(1, min(by_work, by_memory, DISPATCH_STEPS)))
+    work = size * sum(row.multiply_adds for row in job.rows)
+    memory = size * job.dataset.train.bytes_an_image
+    steps = min(DISPATCH_MULTIPLY_ADDS // work, DISPATCH_BYTES // memory)
+    if job.devices.is_one_cpu and not allocator.is_tuned():
+        few = min(UNTUNED_MULTIPLY_ADDS // work, UNTUNED_BYTES // memory, UNTUNED_STEPS)
+        steps = max(steps, few)
+    return int(max(1, min(steps, DISPATCH_STEPS)))
