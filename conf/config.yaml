@@ -28,6 +28,8 @@ hydra:
       usage: classicnets COMMAND [group=choice ...] [key=value ...]
          as: classicnets train model=lenet optimizer.lr=0.05 run_dir=runs/a
 
+      experiment=NAME starts from a paper's recipe; classicnets reproduce lists them.
+
       Groups and their choices:
 
       $APP_CONFIG_GROUPS

@@ -10,6 +10,9 @@ model:
   activation: relu
   lrn: true
   overlap: true
+  dropout: 0
+  towers: merged
+  removed: none
 
 optimizer:
   lr: 0.02

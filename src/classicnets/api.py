@@ -13,6 +13,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
+from classicnets.config.overrides import to_overrides
 from classicnets.config.request import Arrays, Choices, Modules, Request
 from classicnets.errors import UserError, require
 from classicnets.outputs import FIGURE, ONNX, PAGE, SCORES, SHEET, checked_output
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from classicnets.inference.scoring import Evaluation
     from classicnets.inspection.data_report import DataReport
     from classicnets.inspection.views.canvas import Canvas
+    from classicnets.studies.findings import Findings
     from classicnets.training.history import Result
 
 Weights = str | os.PathLike[str]
@@ -80,6 +82,23 @@ def sweep(
         (ranking := Ranking.of(opened)).save()
     announce_report(opened.path)
     return ranking
+
+
+def reproduce(
+    experiment: str | os.PathLike[str],
+    settings: Mapping[str, object] | None = None,
+    *,
+    arms: Sequence[str] = (),
+    seeds: Sequence[int] = (),
+    folder: str | os.PathLike[str] | None = None,
+    **named: object,
+) -> "Findings":
+    """Run an experiment's arms and seeds, or only some. The settings apply to them all."""
+    from classicnets.studies import reproducing
+
+    changes = [*to_overrides({**(settings or {}), **named})]
+    arms = [arms] if isinstance(arms, str) else arms
+    return reproducing.reproduce(os.fspath(experiment), arms, seeds, folder, changes)
 
 
 def evaluate(

@@ -50,6 +50,22 @@ def test_one_tower_has_the_published_size(switch, millions):
     assert sum(row.parameters for row in network.rows(shape)) / 1e6 == millions
 
 
+@pytest.mark.parametrize(
+    ("switch", "fewer"),
+    [
+        ("towers=two", 25 * 32 * 64),
+        ("towers=one", 76 * 32 + 25 * (64 * 64 - 32 * 32) + 32 + 36 * 9 * 32 * 32),
+        ("removed=conv2", 25 * 64 * 64 + 64),
+        ("removed=local3", 36 * (9 * 32 * 32 + 32)),
+        ("dropout=0.5", 0),
+    ],
+)
+def test_a_switch_of_cifar_net_takes_away_what_hand_arithmetic_says(switch, fewer):
+    network, shape = make_network(f"model=cifar_net model.{switch}", 10)
+    assert sum(row.parameters for row in network.rows(shape)) == 1_116_490 - fewer
+    assert ("drop4" in network.layers) == ("dropout" in switch)
+
+
 @pytest.mark.parametrize("removed", ["conv2", "conv3", "conv4"])
 def test_the_head_is_the_same_without_a_middle_layer(removed):
     network, shape = make_network(f"model.removed={removed}")

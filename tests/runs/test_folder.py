@@ -37,6 +37,15 @@ def test_a_folder_with_other_files_is_left_alone(name):
     assert [file.read_text() for file in Path("mine").iterdir()] == ["precious"]
 
 
+def test_a_run_from_before_a_model_had_a_switch_is_the_same_run():
+    settings, older = (compose(["model=cifar_net", "run_dir=mine"]) for _ in range(2))
+    del older.model["towers"]
+    RunFolder(Path("mine")).save_config(older)
+    assert claimed(settings) == Path("mine")
+    with pytest.raises(UserError, match=r"model\.lrn"):
+        claimed(compose(["model=cifar_net", "model.lrn=false", "run_dir=mine"]))
+
+
 def test_a_folder_is_locked_while_in_use():
     settings = compose(["run_dir=mine"])
     with RunFolder.claim(settings), pytest.raises(UserError, match="in use by another run"):

@@ -48,6 +48,12 @@ def test_the_device_the_cache_and_the_stream_give_the_same_run(recipe, monkeypat
     assert relative_error(streamed, cached) == 0
 
 
+@pytest.mark.parametrize(("tuned", "steps"), [(True, 1), (False, 4)])
+def test_dear_steps_share_a_dispatch_only_where_the_allocator_is_untuned(tuned, steps, monkeypatch):
+    monkeypatch.setattr(feed.allocator, "is_tuned", lambda: tuned)
+    assert feed.steps_per_dispatch(make_job("model=alexnet")) == steps
+
+
 @pytest.mark.slow
 def test_worker_processes_give_the_same_batches():
     threads, processes = (feed.Feed(job(f"data.stream=true data.processes={n}")) for n in (0, 2))

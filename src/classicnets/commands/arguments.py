@@ -2,7 +2,8 @@
 
 import os
 
-from classicnets.config.overrides import quote, with_implied
+from classicnets.config.experiments import with_experiment
+from classicnets.config.overrides import quote, unquoted, with_implied
 from classicnets.errors import require
 
 LITERAL_KEYS = (
@@ -19,16 +20,17 @@ LITERAL_KEYS = (
 )
 PATH_LIST_KEYS = ("weights", "images")
 MULTIRUN = ("-m", "--multirun")
+FLAGS = (*MULTIRUN, "-h", "--help")
 
 
 def for_hydra(arguments: list[str]) -> list[str]:
-    # Hydra takes no flag between two settings.
-    flags_first = sorted(arguments, key=lambda argument: argument not in MULTIRUN)
     in_a_sweep = any(flag in arguments for flag in MULTIRUN)
-    return with_implied([_with_literal_paths(argument, in_a_sweep) for argument in flags_first])
+    overrides = with_experiment([with_literal_paths(each, in_a_sweep) for each in arguments])
+    # Hydra takes no flag between two settings.
+    return with_implied(sorted(overrides, key=lambda argument: argument not in FLAGS))
 
 
-def _with_literal_paths(argument: str, in_a_sweep: bool) -> str:
+def with_literal_paths(argument: str, in_a_sweep: bool = False) -> str:
     key, _, value = argument.partition("=")
     require(key != "hydra.run.dir", "Set run_dir instead of hydra.run.dir.")
     if key in PATH_LIST_KEYS and value[:1] + value[-1:] == "[]" and not os.path.exists(value):
@@ -41,7 +43,3 @@ def _with_literal_paths(argument: str, in_a_sweep: bool) -> str:
     if key in PATH_LIST_KEYS:
         return f"{key}=" + ",".join("[]" if p in ("", "null") else f"[{quote(p)}]" for p in paths)
     return f"{key}=" + ",".join(p if p in ("", "null") else quote(p) for p in paths)
-
-
-def unquoted(value: str) -> str:
-    return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"" else value

@@ -18,6 +18,7 @@ from classicnets.commands import (
     features,
     predict,
     report,
+    reproduce,
     summary,
     sweep,
     train,
@@ -31,6 +32,7 @@ from classicnets.errors import require, unknown
 
 COMMANDS = {
     "train": train,
+    "reproduce": reproduce,
     "evaluate": evaluate,
     "predict": predict,
     "features": features,
@@ -58,7 +60,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with reported(mistakes), explained():
             require(name in COMMANDS, unknown("command", name, COMMANDS))
-            if name == "train" and sweep.is_sweep(rest):
+            if name == "reproduce":
+                reproduce.run(rest)
+            elif name == "train" and sweep.is_sweep(rest):
                 sweep.run(rest, partial(_launch, name))
             else:
                 _launch(name, task, rest)

@@ -8,9 +8,9 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
 from classicnets import api
-from classicnets.commands.arguments import MULTIRUN, unquoted
+from classicnets.commands.arguments import MULTIRUN
 from classicnets.config.compose import typed
-from classicnets.config.overrides import quote
+from classicnets.config.overrides import quote, unquoted
 from classicnets.errors import UserError, require
 from classicnets.settings import Settings
 from classicnets.studies.jobs import Sweep

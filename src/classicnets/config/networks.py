@@ -12,13 +12,11 @@ from pathlib import Path
 from typing import Any, cast
 
 import flax.linen as nn
-import yaml
-from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 
 from classicnets import models
 from classicnets.classifier import Classifier, Ensemble, Predictor
 from classicnets.config.compose import typed
+from classicnets.config.documents import document
 from classicnets.data.loading import decoding_of
 from classicnets.data.photos.decoding import Decoding
 from classicnets.data.sources import count_classes
@@ -32,7 +30,6 @@ from classicnets.settings import DataSettings, ModelSettings, Settings
 from classicnets.training.transfer import with_classes
 
 COMMON_KEYS = {field.name for field in dataclasses.fields(ModelSettings)}
-MAX_TABLE_BYTES = 2**20
 ONE_SET = "Only evaluate and predict take several weights."
 Modules = Mapping[str, nn.Module]
 
@@ -115,11 +112,8 @@ class Blueprint:
         )
         if not table:
             return Network(modules)
-        path = Path(table).expanduser()
-        try:
-            return from_table(_rows(path, classes), modules)
-        except (UserError, yaml.YAMLError, OmegaConfBaseException, UnicodeError) as error:
-            raise UserError(f"{path}: {' '.join(str(error).split())}.") from None
+        with document(Path(table).expanduser()) as content:
+            return from_table(_rows(content, classes), modules)
 
 
 def open_members(settings: Settings, modules: Modules | None = None) -> list[Classifier]:
@@ -165,12 +159,7 @@ def import_modules(paths: Mapping[str, str]) -> dict[str, nn.Module]:
     return modules
 
 
-def _rows(path: Path, classes: int) -> list[dict[str, Any]]:
-    require(path.is_file(), "there is no such file")
-    require(path.stat().st_size <= MAX_TABLE_BYTES, "it is over 1 MiB, the limit for a table")
-    # Unlike PyYAML alone, OmegaConf reads 1e-4 as a number and refuses a name that comes twice.
-    text = path.read_text("utf-8-sig")
-    table: Any = ":" in text and OmegaConf.to_container(OmegaConf.create(text))
+def _rows(table: Any, classes: int) -> list[dict[str, Any]]:
     require(
         isinstance(table, dict) and table, "write a line a layer, as in conv1: {type: Conv, ...}"
     )

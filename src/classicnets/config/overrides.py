@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from hydra._internal.grammar.utils import escape_special_characters
 from hydra.core.override_parser.types import Quote, QuotedString
@@ -14,6 +14,24 @@ def quote(text: str) -> str:
     """`text` as one literal string, with no interpolation."""
     literal = re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
     return QuotedString(literal, Quote.single).with_quotes()
+
+
+def unquoted(value: str) -> str:
+    return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"" else value
+
+
+def section(override: str) -> str:
+    """`model`, for model=lenet and for +model.size=32."""
+    return re.split("[.=/@]", override.lstrip("+~"))[0]
+
+
+def layered(below: Sequence[str], above: Sequence[str]) -> list[str]:
+    """A setting above replaces the same one below, and a group's choice all of that group's."""
+    keys = {override.lstrip("+").partition("=")[0] for override in above}
+    keys |= {"train.steps"} if "train.epochs" in keys else set()
+    groups = keys - {"data"}  # how to split the data holds for any data
+    kept = (o for o in below if o.partition("=")[0] not in keys and section(o) not in groups)
+    return [*kept, *above]
 
 
 def to_overrides(values: Mapping[str, object], prefix: str = "") -> Iterator[str]:

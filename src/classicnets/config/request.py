@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from classicnets.config.compose import compose
+from classicnets.config.experiments import with_experiment
 from classicnets.config.keys import check_keys
 from classicnets.config.overrides import to_overrides, with_implied
 from classicnets.config.runs_data import runs_data
@@ -53,7 +54,7 @@ class Request:
                 own = model.layers if type(model).__name__ == "Network" else {"network": model}
                 values["model"], modules = "custom", {**own, **(modules or {})}
             first = [] if arrays is None else ["data=npz", "data.name=arrays"]
-            settings = compose(with_implied([*first, *to_overrides(values)]))
+            settings = compose(with_implied(with_experiment([*first, *to_overrides(values)])))
         require(
             arrays is None or (settings.data.source is Source.npz and not settings.data.path),
             "Give either arrays or data, not both.",

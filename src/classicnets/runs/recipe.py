@@ -47,7 +47,10 @@ def require_same_recipe(stored: Mapping[str, Any], settings: Settings, where: ob
     free = (*LOGGING, *DEVICES, *LENGTH, *PATHS)
     # A setting that is newer than the run had its default then.
     old = dotted(plain(Settings()), free) | dotted(stored, free)
-    require_same_run(old, dotted(plain(settings), free), where)
+    new = dotted(plain(settings), free)
+    # A newer switch of a model counts through the fingerprint of its layers.
+    switches = {key: value for key, value in new.items() if key.startswith("model.")}
+    require_same_run(switches | old, new, where)
 
 
 def require_same_run(old: Mapping[str, Any], new: Mapping[str, Any], where: object) -> None:

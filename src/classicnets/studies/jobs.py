@@ -48,12 +48,18 @@ class Sweep:
         )
         return cls(path, launch)
 
-    def enter(self, overrides: Mapping[str, str], settings: Settings | None) -> JobRecord:
-        """Record a job as begun, in the folder of an earlier one that had the same settings."""
+    def enter(
+        self, overrides: Mapping[str, str], settings: Settings | None, label: str | None = None
+    ) -> JobRecord:
+        """Record a job as begun, in the folder of an earlier one that had the same settings.
+
+        A new folder is named by the `label`, or else by the overrides.
+        """
         overrides = {k: v for k, v in sorted(overrides.items()) if not matches(k, LOGGING)}
         recipe = _recipe(settings) if settings else None
         same = (each.name for each in read_records(self.path) if recipe and each.recipe == recipe)
-        record = JobRecord(next(same, job_name(overrides)), overrides, recipe, self.launch)
+        name = f"{label[-MAX_NAME:]}_{recipe}" if label else job_name(overrides)
+        record = JobRecord(next(same, name), overrides, recipe, self.launch)
         self.save(record)
         return record
 

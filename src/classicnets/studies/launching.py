@@ -25,10 +25,14 @@ SECONDS_BETWEEN_LOOKS = 0.05
 
 
 def run_job(
-    sweep: Sweep, overrides: Mapping[str, str], settings: Settings, beside_others: bool = False
+    sweep: Sweep,
+    overrides: Mapping[str, str],
+    settings: Settings,
+    beside_others: bool = False,
+    label: str | None = None,
 ) -> JobRecord:
     """A job `beside_others` waits for a GPU of its own, and prints into a file."""
-    record = sweep.enter(overrides, settings)
+    record = sweep.enter(overrides, settings, label)
     settings = replace(settings, run_dir=str(sweep.path / record.name))
     say(f"job      {record.name}")
     with contextlib.ExitStack() as stack:

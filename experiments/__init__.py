@@ -1,0 +1,1 @@
+"""The papers' claims and our results, installed as `classicnets.experiments`."""

@@ -1,0 +1,22 @@
+title: The LeNet-5 of 1998
+claim: >-
+  LeNet-5 misclassifies 0.95% of MNIST's test digits, and 0.8% when it is trained on distorted ones.
+source: LeCun, Bottou, Bengio and Haffner (1998), section III
+method: >-
+  The paper's network, optimizer and 20 passes, on all 60,000 training digits. It drew 540,000
+  distorted digits once, and we draw them anew for each step.
+estimate: 50 minutes on 1 core
+
+recipe:
+  model: lenet5
+  data: mnist
+  data.validation: 0
+  augment: none
+  train.epochs: 20
+
+arms:
+  plain: {published: 0.95, goal: 1.05}
+  distortions: {settings: {augment: distortions}, published: 0.8, goal: 0.9}
+
+effects:
+  - {better: distortions, than: plain, published: 0.15}

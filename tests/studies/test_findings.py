@@ -1,0 +1,95 @@
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import hypothesis
+import hypothesis.strategies as st
+import pytest
+from scipy import stats
+
+from classicnets.config.experiments import Arm, Effect, Experiment
+from classicnets.studies.figure import draw_results
+from classicnets.studies.findings import Findings, compare
+from classicnets.studies.measuring import epochs_to, last_epochs_error
+from classicnets.studies.results import ArmResult, Results
+
+CURVE = [[1.0, 2.0], [50.0, 2.0]]
+ARMS = {"a": Arm(published=1.5, goal=2), "b": Arm(goal=2)}
+EXPERIMENT = Experiment("T", "C", "S", {}, ARMS, [Effect("a", "b", 3)])
+
+
+def arm(*values):
+    return ArmResult([], [*range(len(values))], [*values], 0, 1, 10, 20, 30, CURVE, [[], []])
+
+
+def results(**arms):
+    return Results("e", [], "test", 100, 600, ["1 core of a CPU"], [], ["0.1"], "2000-01-01", arms)
+
+
+def rows(*steps_and_errors):
+    return [{"step": n, "epoch": n / 100, "accuracy": 1 - e / 100} for n, e in steps_and_errors]
+
+
+def test_a_level_is_crossed_between_the_middles_of_two_quarter_epochs():
+    log = rows((25, 80), (50, 40), (75, 20), (100, 30))
+    assert epochs_to(25, log) == pytest.approx(0.375 + 0.25 * 15 / 20, abs=1e-3)
+    assert (epochs_to(90, log), epochs_to(19, log)) == (0.125, None)
+
+
+def test_a_short_row_counts_for_its_few_steps():
+    log = rows((100, 90), (199, 50), (200, 0))
+    assert (epochs_to(25, log), last_epochs_error(log)) == (None, pytest.approx(49.5))
+
+
+@hypothesis.settings(max_examples=20)
+@hypothesis.given(*[st.lists(st.integers(1, 999), min_size=2, max_size=5, unique=True)] * 2)
+def test_the_interval_is_welchs(first, second):
+    test = stats.ttest_ind(second, first, equal_var=False)
+    low, high = test.confidence_interval()
+    measured, verdict = compare(arm(*first), arm(*second), as_ratio=False)
+    ends = [float(x) for x in measured.partition("(")[2][:-1].split(" to ")]
+    assert ends == pytest.approx([low, high], abs=0.006)
+    assert (verdict == "within the spread") == (test.pvalue > 0.05)
+    assert (verdict == "the opposite") == (high < 0)
+
+
+def test_an_ensemble_is_held_to_the_spread_of_single_networks():
+    margin = 4.303 * math.sqrt(1 + 1 / 3)  # Student's t for two degrees of freedom
+    expected = f"10.00 ({10 - margin:.2f} to {10 + margin:.2f})", "holds in direction"
+    assert compare(arm(10), arm(19, 20, 21), as_ratio=False) == expected
+
+
+def test_too_little_evidence_gives_no_verdict():
+    assert compare(arm(2), arm(12), as_ratio=True) == ("6.00", "too few seeds to say")
+    assert compare(arm(2, 3), arm(9, None), as_ratio=True) == ("", "a run did not get there")
+
+
+def test_the_tables_set_published_beside_measured():
+    arms, effects = Findings(EXPERIMENT, results(a=arm(1, 2, 3), b=arm(9, 10, 11))).tables()
+    assert arms[1:] == [
+        ["a", "1.5", "2.00 ± 1.00", "2: met", "1.00", "3"],
+        ["b", "-", "10.00 ± 1.00", "2: missed", "1.00", "3"],
+    ]
+    assert effects[1] == ["a beats b", "3", "8.00 (5.73 to 10.27)", "holds in direction"]
+
+
+def test_what_was_changed_or_not_run_says_so():
+    changed = replace(results(a=arm(1)), changes=["train.steps=2"])
+    assert "Changed by train.steps=2" in str(Findings(EXPERIMENT, changed))
+    assert "Not run by us" in str(Findings(EXPERIMENT, None))
+
+
+def test_a_users_words_stay_text():
+    words = r"<script>x</script> ![a](b) $\nonsense$"
+    experiment, measured = replace(EXPERIMENT, title=words, claim=words), results(a=arm(1, None))
+    page = Findings(experiment, measured).page()
+    assert ("<script" in page, "](" in page) == (False, False)
+    draw_results(experiment, measured).save(Path("figure.png"))
+    assert Path("figure.png").stat().st_size > 1000
+
+
+def test_results_come_back_from_their_file():
+    saved = results(a=arm(1e-7, None), b=arm(0.0, 0.0))
+    saved.save(Path("e.json"))
+    assert Results.read(Path("e.json")) == saved
+    assert saved.arms["b"].deviation == 0
