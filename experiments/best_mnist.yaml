@@ -1,0 +1,19 @@
+title: Our best LeNet-sized recipe on MNIST
+claim: A network no larger than LeNet reaches 99.4% accuracy.
+source: our own recipe
+method: >-
+  Four 3×3 convolutions with batch normalisation, for 8 epochs with shifts.
+estimate: 10 minutes on 1 core
+costs: true
+
+recipe:
+  model.table: tables/lenet_sized.yaml
+  model.size: 28
+  model.channels: 1
+  data: mnist
+  optimizer.lr: 0.1
+  train.batch_size: 128
+  train.epochs: 8
+
+arms:
+  best: {goal: 0.6}
