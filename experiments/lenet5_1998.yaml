@@ -4,7 +4,9 @@ claim: >-
 source: LeCun, Bottou, Bengio and Haffner (1998), section III
 method: >-
   The paper's network, optimizer and 20 passes, on all 60,000 training digits. It drew 540,000
-  distorted digits once, and we draw them anew for each step.
+  distorted digits once, and we draw them anew for each step. It does not say which loss gave its
+  figures, and its damping of 0.02 fails here, so we chose the MAP loss and a damping of 0.5 among five
+  settings, on 10,000 held-out training digits.
 estimate: 50 minutes on 1 core
 
 recipe:
@@ -12,6 +14,8 @@ recipe:
   data: mnist
   data.validation: 0
   augment: none
+  optimizer.mu: 0.5
+  train.loss: map
   train.epochs: 20
 
 arms:

@@ -11,6 +11,8 @@ recipe:
   data: mnist
   data.validation: 0
   augment: none
+  optimizer.mu: 0.5
+  train.loss: map
   train.epochs: 20
   train.validate_every: 5
 
