@@ -1,6 +1,6 @@
 title: Dropout
 claim: >-
-  Without dropout the network overfits heavily. With it, training takes about twice as long.
+  Without dropout the network overfits heavily.
 source: Krizhevsky, Sutskever and Hinton (2012), section 4.2
 scale: reduced
 method: >-

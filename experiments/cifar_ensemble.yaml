@@ -1,6 +1,6 @@
 title: An ensemble
 claim: >-
-  Averaging five networks lowers ImageNet's top-1 error from 40.7% to 38.1%.
+  Averaging five networks lowers the top-1 error on ILSVRC 2012 from 40.7% to 38.1%.
 source: Krizhevsky, Sutskever and Hinton (2012), table 2
 scale: reduced
 method: >-

@@ -1,6 +1,6 @@
 title: Ten crops
 claim: >-
-  Averaging over ten crops lowers ImageNet's top-1 error from 39.0% to 37.5%.
+  Averaging over ten crops lowers the top-1 error on ILSVRC 2010 from 39.0% to 37.5%.
 source: Krizhevsky, Sutskever and Hinton (2012), section 6
 scale: reduced
 method: >-

@@ -1,6 +1,6 @@
 title: One tower against two
 claim: >-
-  Two towers of kernels lower ImageNet's top-1 error by 1.7 points against one.
+  Two towers of kernels lower the top-1 error on ILSVRC 2010 by 1.7 points against one.
 source: Krizhevsky, Sutskever and Hinton (2012), section 3.2
 scale: reduced
 method: >-

@@ -3,7 +3,7 @@ claim: Each of two towers, LRN, overlapping pooling, colour jitter, depth and te
 source: Krizhevsky, Sutskever and Hinton (2012), sections 3, 4, 6 and 7
 method: >-
   Each arm changes one thing in the recipe as written. The figure for colour jitter is a lower bound,
-  and that for the removed layer approximate.
+  that for the removed layer is approximate, and those for ten crops and the towers are of ILSVRC 2010.
 estimate: 3,600 PFLOP
 seeds: [0]
 
@@ -24,7 +24,7 @@ arms:
   no_jitter: {protocol: ten_crop, settings: {augment.pca: 0}}
   no_conv4: {protocol: ten_crop, settings: {model.removed: conv4}}
   no_dropout: {protocol: ten_crop, settings: {model.dropout: 0}}
-  no_crops: {protocol: ten_crop, settings: {augment: none}}
+  no_crops: {settings: {augment.crop: 1, augment.mirror: false}}
 
 effects:
   - {better: alexnet, than: centre, published: 1.5}
@@ -34,4 +34,4 @@ effects:
   - {better: alexnet, than: no_jitter, published: 1}
   - {better: alexnet, than: no_conv4, published: 2}
   - {better: alexnet, than: no_dropout}
-  - {better: alexnet, than: no_crops}
+  - {better: centre, than: no_crops}

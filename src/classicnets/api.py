@@ -98,6 +98,7 @@ def reproduce(
 
     changes = [*to_overrides({**(settings or {}), **named})]
     arms = [arms] if isinstance(arms, str) else arms
+    require(isinstance(seeds, Iterable), "List the seeds, as in seeds=[0, 1].")
     return reproducing.reproduce(os.fspath(experiment), arms, seeds, folder, changes)
 
 

@@ -39,6 +39,7 @@ def test_a_choice_of_a_group_or_of_epochs_replaces_what_the_experiment_says_of_i
     assert (own.optimizer.lr, own.train.steps, own.model["activation"]) == (0.001, 7, "tanh")
     other = settings_of("experiment=own.yaml arm=2 model=minimal augment=none train.epochs=2")
     assert ("activation" in other.model, other.augment.shift, other.train.steps) == (False, 0, None)
+    assert settings_of("experiment=own.yaml arm=2 model=lenet") == own
     assert settings_of("experiment=lenet5_sizes arm=15k data=sample").data.validation == 0.75
 
 
@@ -56,7 +57,11 @@ def test_a_file_from_windows_is_the_same_experiment():
         ("model.activation", "run_dir", "no group 'run_dir'"),
         ("model.activation", "'model.size=1,x'", "not a setting's name"),
         ("title: T", "title: ${oc.env:HOME}", r"cannot have \$"),
-        ("title: T", "titel: T", "Did you mean title"),
+        ("title: T", "title: T\nmetod: M", "Did you mean method"),
+        ("arms:", "seeds: 3\narms:", "seeds must be a list"),
+        ("  usual:", "  usual: {model: minimal}", "usual: {settings:"),
+        ("  usual:", "  off:", "quote an arm's name"),
+        ("model: lenet", "model: {name: lenet}", "as in model: lenet"),
         ("title: T", "", "title"),
         ("  usual:", "  ../up:", "name the arm"),
         ("arms:", "effects: [{better: usual, than: other}]\narms:", "no arm 'other'"),

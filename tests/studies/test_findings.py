@@ -9,9 +9,10 @@ from scipy import stats
 
 from classicnets.config.experiments import Arm, Effect, Experiment
 from classicnets.studies.figure import draw_results
-from classicnets.studies.findings import Findings, compare
+from classicnets.studies.findings import Findings
 from classicnets.studies.measuring import epochs_to, last_epochs_error
 from classicnets.studies.results import ArmResult, Results
+from classicnets.studies.verdicts import compare
 
 CURVE = [[1.0, 2.0], [50.0, 2.0]]
 ARMS = {"a": Arm(published=1.5, goal=2), "b": Arm(goal=2)}
@@ -19,11 +20,14 @@ EXPERIMENT = Experiment("T", "C", "S", {}, ARMS, [Effect("a", "b", 3)])
 
 
 def arm(*values):
-    return ArmResult([], [*range(len(values))], [*values], 0, 1, 10, 20, 30, CURVE, [[], []])
+    own = [str(values)]
+    return ArmResult(own, [*range(len(values))], 0, [*values], 0, 1, 10, 20, 30, CURVE, [[], []])
 
 
 def results(**arms):
-    return Results("e", [], "test", 100, 600, ["1 core of a CPU"], [], ["0.1"], "2000-01-01", arms)
+    return Results(
+        "e", [], [], "test", 100, 600, ["1 core of a CPU"], [], ["0.1"], "2000-01-01", arms
+    )
 
 
 def rows(*steps_and_errors):
@@ -36,6 +40,11 @@ def test_a_level_is_crossed_between_the_middles_of_two_quarter_epochs():
     assert (epochs_to(90, log), epochs_to(19, log)) == (0.125, None)
 
 
+def test_a_level_within_the_first_quarter_epoch_is_found_in_finer_steps():
+    log = rows(*((step, max(0, 100 - 10 * step)) for step in range(1, 101)))
+    assert [epochs_to(level, log) for level in (60, 25)] == pytest.approx([0.04, 0.075], abs=0.01)
+
+
 def test_a_short_row_counts_for_its_few_steps():
     log = rows((100, 90), (199, 50), (200, 0))
     assert (epochs_to(25, log), last_epochs_error(log)) == (None, pytest.approx(49.5))
@@ -44,6 +53,7 @@ def test_a_short_row_counts_for_its_few_steps():
 @hypothesis.settings(max_examples=20)
 @hypothesis.given(*[st.lists(st.integers(1, 999), min_size=2, max_size=5, unique=True)] * 2)
 def test_the_interval_is_welchs(first, second):
+    hypothesis.assume(first != second)
     test = stats.ttest_ind(second, first, equal_var=False)
     low, high = test.confidence_interval()
     measured, verdict = compare(arm(*first), arm(*second), as_ratio=False)
@@ -53,14 +63,18 @@ def test_the_interval_is_welchs(first, second):
     assert (verdict == "the opposite") == (high < 0)
 
 
-def test_an_ensemble_is_held_to_the_spread_of_single_networks():
-    margin = 4.303 * math.sqrt(1 + 1 / 3)  # Student's t for two degrees of freedom
-    expected = f"10.00 ({10 - margin:.2f} to {10 + margin:.2f})", "holds in direction"
-    assert compare(arm(10), arm(19, 20, 21), as_ratio=False) == expected
+@pytest.mark.parametrize("better", [arm(10, 21, 32), arm(17)], ids=["ten crops", "an ensemble"])
+def test_two_scorings_of_the_same_networks_are_paired(better):
+    other = arm(20, 30, 40) if len(better.values) > 1 else arm(25, 26, 27)
+    margin = 4.303 / math.sqrt(3)  # Student's t for two degrees of freedom
+    expected = f"9.00 ({9 - margin:.2f} to {9 + margin:.2f})", "holds in direction"
+    assert compare(replace(better, settings=other.settings), other, as_ratio=False) == expected
 
 
 def test_too_little_evidence_gives_no_verdict():
     assert compare(arm(2), arm(12), as_ratio=True) == ("6.00", "too few seeds to say")
+    assert compare(arm(1, 1), arm(2, 2), as_ratio=False) == ("1.00", "too few seeds to say")
+    assert compare(replace(arm(1, 2), failed=1), arm(8, 9), as_ratio=False) == ("", "a run failed")
     assert compare(arm(2, 3), arm(9, None), as_ratio=True) == ("", "a run did not get there")
 
 
@@ -75,7 +89,7 @@ def test_the_tables_set_published_beside_measured():
 
 def test_what_was_changed_or_not_run_says_so():
     changed = replace(results(a=arm(1)), changes=["train.steps=2"])
-    assert "Changed by train.steps=2" in str(Findings(EXPERIMENT, changed))
+    assert "Run only in part, changed by train.steps=2" in str(Findings(EXPERIMENT, changed))
     assert "Not run by us" in str(Findings(EXPERIMENT, None))
 
 

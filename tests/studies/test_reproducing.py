@@ -47,12 +47,11 @@ def shared(tmp_path_factory):
 
 @pytest.fixture
 def in_this_process(monkeypatch):
-    def run_job(sweep, overrides, settings, label):
-        record = sweep.enter(overrides, settings, label)
+    def run_entered(sweep, record, settings):
         classicnets.train(replace(settings, run_dir=str(sweep.path / record.name)))
         return replace(record, error=None)
 
-    monkeypatch.setattr(reproducing, "run_job", run_job)
+    monkeypatch.setattr(reproducing, "run_entered", run_entered)
     monkeypatch.setattr(classicnets.api, "announce_report", lambda _: None)
 
 
@@ -71,6 +70,8 @@ def test_alone_it_lists_every_experiment_with_its_cost(capsys):
         ("experiment=minimal arm=other", "no arm 'other'"),
         ("experiment=minimal seed=a", "seed=0,1,2"),
         ("experiment=minimal run_dir=a", "hydra.sweep.dir"),
+        ("experiment=minimal seeds=0,1", "Write seed=0,1"),
+        ("experiment=cifar_lrn model.lrn=true", "lrn and no_lrn would be the same"),
         ("experiment=minimal launcher=slurm", "takes no launcher"),
     ],
 )
@@ -93,7 +94,7 @@ def test_the_manual_has_every_experiment_as_its_files_give_it():
 def test_a_kept_result_is_of_the_whole_experiment_as_it_stands(name):
     findings = Findings.ours(name)
     experiment, results = findings.experiment, findings.results
-    assert (results.changes, [*results.arms]) == ([], [*experiment.arms])
+    assert findings.status in ("run in full", "scaled down")
     assert all(len(commit) == 40 for commit in results.commits or [""])
     for arm, result in results.arms.items():
         assert (result.settings, result.seeds) == (experiment.overrides(arm), experiment.seeds)
@@ -130,9 +131,10 @@ def test_an_experiment_of_ones_own_shares_jobs_outlasts_a_failure_and_goes_on(ca
     monkeypatch.chdir("elsewhere")
     command = ["reproduce", "experiment=../own.yaml", "hydra.sweep.dir=out"]
     assert main([*command, "seed=0", "arm=fast,wild"]) == 1
-    assert "wild, seed 0: Training diverged" in capfd.readouterr().err
+    assert "1 job(s) failed" in capfd.readouterr().err
+    assert "wild, seed 0: Training diverged" in Path("out/results/own.md").read_text()
 
-    assert main([*command, "arm=fast,crops,together"]) == 0
+    assert main([*command, "arm=fast,crops,together", "data.stream=false"]) == 0
     runs = sorted(Path("out").glob("own_fast_*"))
     assert [len(json.loads((run / "run.json").read_text())["launches"]) for run in runs] == [1, 1]
     assert not any(Path("out").glob("own_[ct]*"))

@@ -24,7 +24,6 @@ def run(arguments: list[str]) -> None:
     own = {key: unquoted(value) for key, _, value in pairs if key in OWN_KEYS}
     changes = [with_literal_paths("".join(pair)) for pair in pairs if pair[0] not in OWN_KEYS]
     require("experiment" in own, "Set experiment=NAME. classicnets reproduce alone lists them.")
-    require(all(key != "run_dir" for key, *_ in pairs), f"Set {FOLDER} instead of run_dir.")
     arms, seeds = (own.get(k, "").strip("[]").replace(",", " ").split() for k in ("arm", "seed"))
     require(all(seed.isdecimal() for seed in seeds), "List seeds as in seed=0,1,2.")
     prepare_process()

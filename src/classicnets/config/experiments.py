@@ -79,6 +79,7 @@ class Experiment:
             for key in dotted(self.recipe) | dotted(arm.settings):
                 require(section(key) in SECTIONS, unknown("group", section(key), SECTIONS))
                 require("=" not in key and "@" not in key, f"{key} is not a setting's name")
+                require(key != "model.name", "choose the model as in model: lenet")
         for effect in self.effects:
             for name in (effect.better, effect.than):
                 require(name in self.arms, unknown("arm", name, self.arms))
@@ -115,13 +116,30 @@ def open_experiment(name: str) -> Experiment:
         require(name in built_in(), unknown("experiment", name, built_in()))
         path = built_in()[name]
     with document(path) as content:
-        require(isinstance(content, dict), "an experiment has keys such as claim, recipe and arms")
-        require("${" not in str(content), "an experiment cannot have ${...} in it")
-        for key in ("recipe", "arms"):
-            require(isinstance(content.get(key), dict), f"{key} needs lines such as name: value")
+        _check_outline(content)
         # An arm may be just a name, and its name a number.
         arms = {str(name): arm or {} for name, arm in content["arms"].items()}
         return typed(Experiment, content | {"arms": arms, "path": path})
+
+
+def _check_outline(content: Any) -> None:
+    """OmegaConf's messages about these mistakes name no key."""
+    require(isinstance(content, dict), "an experiment has keys such as claim, recipe and arms")
+    require("${" not in str(content), "an experiment cannot have ${...} in it")
+    for key in ("title", "claim", "source"):
+        require(key in content, f"it needs a {key}")
+    for key in ("recipe", "arms"):
+        require(isinstance(content.get(key), dict), f"{key} needs lines such as name: value")
+    for key in ("effects", "seeds", "views"):
+        require(isinstance(content.get(key, []), list), f"{key} must be a list, as in [a, b]")
+    for name, arm in content["arms"].items():
+        require(not isinstance(name, bool), "quote an arm's name such as on, off, yes or no")
+        require(
+            isinstance(arm := arm or {}, dict)
+            and isinstance(arm.get("settings", {}), dict)
+            and not any(section(str(key)) in SECTIONS for key in arm),
+            f"write the arm as {name}: {{settings: {{key: value}}}}",
+        )
 
 
 def with_experiment(overrides: list[str]) -> list[str]:
@@ -132,4 +150,5 @@ def with_experiment(overrides: list[str]) -> list[str]:
         return overrides
     others = [each for each in overrides if section(each) not in ("experiment", "arm")]
     arm = unquoted(values["arm"]) if "arm" in values else None
+    require("," not in (arm or ""), "train takes one arm. classicnets reproduce runs several.")
     return open_experiment(unquoted(values["experiment"])).with_changes(arm, others)

@@ -26,10 +26,18 @@ def section(override: str) -> str:
 
 
 def layered(below: Sequence[str], above: Sequence[str]) -> list[str]:
-    """A setting above replaces the same one below, and a group's choice all of that group's."""
-    keys = {override.lstrip("+").partition("=")[0] for override in above}
+    """A setting above replaces the same one below, and another choice of a group all of that's."""
+    old, new = (
+        {
+            key: unquoted(value)
+            for key, _, value in (each.lstrip("+").partition("=") for each in own)
+        }
+        for own in (below, above)
+    )
+    keys = {*new}
     keys |= {"train.steps"} if "train.epochs" in keys else set()
-    groups = keys - {"data"}  # how to split the data holds for any data
+    # How to split the data holds for any data.
+    groups = {key for key in new if new[key] != old.get(key)} - {"data"}
     kept = (o for o in below if o.partition("=")[0] not in keys and section(o) not in groups)
     return [*kept, *above]
 

@@ -1,17 +1,15 @@
 """Published against measured: an experiment's tables, and what they say of its claim."""
 
 import html
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
 from classicnets.config.experiments import Arm, Effect, Experiment, Scale, built_in, open_experiment
+from classicnets.settings import Protocol
 from classicnets.studies.results import ArmResult, Results
+from classicnets.studies.verdicts import compare
 from classicnets.terminal import aligned, printable
 
-CONFIDENCE = 0.95
 Table = list[list[str]]
 
 
@@ -39,9 +37,15 @@ class Findings:
     def status(self) -> str:
         if not self.results:
             return "not run by us"
-        if self.results.changes:
-            return f"changed by {' '.join(self.results.changes)}"
-        return "run in full" if self.experiment.scale is Scale.full else "scaled down"
+        experiment, arms, changes = self.experiment, self.results.arms, self.results.changes
+        whole = all(n in arms and {*experiment.seeds} <= {*arms[n].seeds} for n in experiment.arms)
+        remarks = {
+            "scaled down": experiment.scale is Scale.reduced,
+            "run only in part": not whole,
+            f"with failed jobs ({'; '.join(self.results.failures)})": self.results.failures,
+            f"changed by {' '.join(changes)}": changes,
+        }
+        return ", ".join(remark for remark, true in remarks.items() if true) or "run in full"
 
     @property
     def circumstances(self) -> str:
@@ -88,16 +92,18 @@ class Findings:
     def _arm_row(self, name: str, arm: Arm, result: ArmResult | None) -> dict[str, str]:
         published = (f"{x:g}" for x in (arm.published, arm.published_top5) if x is not None)
         row = {"Arm": name, "Published": " / ".join(published)}
+        row["Scored"] = "" if arm.protocol is Protocol.centre else arm.protocol.replace("_", " ")
         if not result:
             return row
         row[self.measure] = _spread(result)
         row["Top-5"] = f"{result.top5_error:.2f}" * (arm.published_top5 is not None)
         row["Goal"] = ""
-        if arm.goal is not None:
+        if arm.goal is not None and not result.failed:
             met = result.mean is not None and round(result.mean, 6) <= arm.goal
             row["Goal"] = f"{arm.goal:g}: {'met' if met else 'missed'}"
         row["Last epoch's training error"] = f"{result.training_error:.2f}"
         row["Seeds"] = str(len(result.seeds)) + ", together" * arm.ensemble
+        row["Failed"] = str(result.failed or "")
         if self.experiment.costs:
             row["Parameters"] = f"{result.parameters:,}"
             row["Multiply-adds"] = f"{result.multiply_adds / 1e6:,.1f} M"
@@ -113,43 +119,6 @@ class Findings:
             better, other = measured[effect.better], measured[effect.than]
             row["Measured"], row["Verdict"] = compare(better, other, as_ratio)
         return row
-
-
-def compare(better: ArmResult, other: ArmResult, as_ratio: bool) -> tuple[str, str]:
-    """The gain with its interval, and whether that lies on the claim's side of no gain.
-
-    A ratio is that of geometric means.
-    """
-    if better.mean is None or other.mean is None:
-        return "", "a run did not get there"
-    first, second = ([math.log(x) if as_ratio else x for x in a.reached] for a in (better, other))
-    gain, margin = _difference(second, first)
-    show = (lambda x: f"{math.exp(x):.2f}") if as_ratio else (lambda x: f"{x:.2f}")
-    if margin is None:
-        return show(gain), "too few seeds to say"
-    verdict = "holds in direction" if gain > margin else "within the spread"
-    interval = f"{show(gain)} ({show(gain - margin)} to {show(gain + margin)})"
-    return interval, "the opposite" if gain < -margin else verdict
-
-
-def _difference(a: list[float], b: list[float]) -> tuple[float, float | None]:
-    """Of the means, with half the width of Welch's interval.
-
-    A single value, such as an ensemble's, is taken to vary as much as one of the other side's.
-    """
-    from scipy import stats
-
-    gain, most = float(np.mean(a) - np.mean(b)), max(a, b, key=len)
-    if len(most) < 2:
-        return gain, None
-    if min(len(a), len(b)) == 1:
-        variance, freedom = np.var(most, ddof=1) * (1 + 1 / len(most)), len(most) - 1.0
-    else:
-        parts = [(np.var(x, ddof=1) / len(x), len(x) - 1) for x in (a, b)]
-        if not (variance := sum(part for part, _ in parts)):
-            return gain, 0.0
-        freedom = variance**2 / sum(part**2 / count for part, count in parts)
-    return gain, float(stats.t.ppf((1 + CONFIDENCE) / 2, freedom) * variance**0.5)
 
 
 def catalogue() -> str:

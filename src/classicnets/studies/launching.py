@@ -25,14 +25,15 @@ SECONDS_BETWEEN_LOOKS = 0.05
 
 
 def run_job(
-    sweep: Sweep,
-    overrides: Mapping[str, str],
-    settings: Settings,
-    beside_others: bool = False,
-    label: str | None = None,
+    sweep: Sweep, overrides: Mapping[str, str], settings: Settings, beside_others: bool = False
+) -> JobRecord:
+    return run_entered(sweep, sweep.enter(overrides, settings), settings, beside_others)
+
+
+def run_entered(
+    sweep: Sweep, record: JobRecord, settings: Settings, beside_others: bool = False
 ) -> JobRecord:
     """A job `beside_others` waits for a GPU of its own, and prints into a file."""
-    record = sweep.enter(overrides, settings, label)
     settings = replace(settings, run_dir=str(sweep.path / record.name))
     say(f"job      {record.name}")
     with contextlib.ExitStack() as stack:

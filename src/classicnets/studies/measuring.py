@@ -43,13 +43,18 @@ class FinishedRun:
 
 
 def gather(
-    name: str, changes: list[str], arms: dict[str, ArmResult], runs: Sequence[FinishedRun]
+    name: str,
+    changes: list[str],
+    failures: list[str],
+    arms: dict[str, ArmResult],
+    runs: Sequence[FinishedRun],
 ) -> Results:
     distinct = {run.path: run for run in runs}.values()
     launches = [launch for run in distinct for launch in run.launches]
     return Results(
         experiment=name,
         changes=changes,
+        failures=failures,
         split=runs[0].result["split"],
         examples=runs[0].result["examples"],
         seconds=round(sum(run.seconds for run in distinct), 1),
@@ -62,7 +67,7 @@ def gather(
 
 
 def measure(
-    experiment: Experiment, arm: str, runs: Sequence[FinishedRun], scores: Rows
+    experiment: Experiment, arm: str, runs: Sequence[FinishedRun], failed: int, scores: Rows
 ) -> ArmResult:
     """`scores` has an entry for each run, or one for their ensemble."""
     from classicnets.interop.opening import open_weights
@@ -76,6 +81,7 @@ def measure(
     return ArmResult(
         settings=experiment.overrides(arm),
         seeds=[run.settings.seed for run in runs],
+        failed=failed,
         values=values,
         top5_error=_percent(statistics.fmean(1 - each["top5_accuracy"] for each in scores)),
         training_error=round(statistics.fmean(map(last_epochs_error, training)), 3),
@@ -87,14 +93,16 @@ def measure(
     )
 
 
-def epochs_to(error: float, rows: Rows) -> float | None:
+def epochs_to(error: float, rows: Rows, fineness: int = STRETCHES_AN_EPOCH) -> float | None:
     """Where the line through the quarter epochs' training errors first falls to `error`."""
-    epochs, errors = _stretches(rows, math.ceil(rows[-1]["epoch"] * STRETCHES_AN_EPOCH - 0.1))
+    epochs, errors = _stretches(rows, math.ceil(rows[-1]["epoch"] * fineness - 0.1))
+    if errors[:3].min() <= error and fineness * rows[0]["epoch"] < 1:  # too soon for this scale
+        return epochs_to(error, rows, 2 * fineness)
     if not (errors <= error).any():
         return None
     first = int((errors <= error).argmax())
     around = [first, max(0, first - 1)]
-    return round(float(np.interp(error, errors[around], epochs[around])), 3)
+    return float(f"{np.interp(error, errors[around], epochs[around]):.4g}")
 
 
 def last_epochs_error(rows: Rows) -> float:

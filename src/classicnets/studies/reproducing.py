@@ -1,5 +1,6 @@
 """Running an experiment's arms as a sweep, and scoring them."""
 
+import itertools
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,13 +12,13 @@ from classicnets.config.experiments import Arm, Experiment, open_experiment
 from classicnets.config.keys import check_keys
 from classicnets.config.overrides import section, unquoted, with_implied
 from classicnets.config.request import Request
-from classicnets.errors import require
+from classicnets.errors import UserError, require
 from classicnets.runs.recipe import DEVICES, LOGGING, matches
 from classicnets.settings import Protocol, Settings
 from classicnets.storage import RUNS, write_text
 from classicnets.studies.findings import Findings
 from classicnets.studies.jobs import Sweep
-from classicnets.studies.launching import run_job
+from classicnets.studies.launching import run_entered
 from classicnets.studies.measuring import FinishedRun, gather, measure
 from classicnets.studies.results import ArmResult, Results
 from classicnets.terminal import say
@@ -26,7 +27,13 @@ if TYPE_CHECKING:
     from classicnets.inspection.views.canvas import Canvas
 
 Folder = str | os.PathLike[str] | None
-NOT_SETTINGS = ("run_dir", "seed", "weights", "launcher", "search", "hydra")
+REMEDIES = {
+    "run_dir": "Set hydra.sweep.dir, or in Python folder.",
+    "weights": "Every arm trains from scratch.",
+    **dict.fromkeys(("seed", "seeds"), "Write seed=0,1, or in Python seeds=[0, 1]."),
+    **dict.fromkeys(("arm", "arms"), 'Write arm=a,b, or in Python arms=["a", "b"].'),
+    **dict.fromkeys(("launcher", "search", "hydra"), "Share the jobs out with arm= and seed=."),
+}
 HARMLESS = (*LOGGING, *DEVICES, "data.path", "data.labels")
 
 
@@ -50,7 +57,7 @@ def reproduce(
     for view, figure in reproduction.views():
         figure.save(Path(f"{stem}-{view}.png"))
     say(f"\n{findings}\nSaved in {stem}.md, .png and .json")
-    require(not failures, "\n".join(["These jobs failed, and are left out:", *failures]))
+    require(not failures, f"{len(failures)} job(s) failed, and are left out.")
     return findings
 
 
@@ -64,17 +71,20 @@ class Reproduction:
         seeds: Sequence[int],
         changes: Sequence[str],
     ) -> None:
-        for change in changes:
-            require(section(change) not in NOT_SETTINGS, f"reproduce takes no {section(change)}.")
+        for key in map(section, changes):
+            require(key not in REMEDIES, f"reproduce takes no {key}. {REMEDIES.get(key)}")
         self.experiment, self.changes = experiment, changes
-        self.overrides = {
-            (arm, seed): experiment.with_changes(arm, [*changes, f"seed={seed}"])
-            for arm in arms or experiment.arms
-            for seed in seeds or experiment.seeds
-        }
-        self.settings = {job: compose(with_implied(own)) for job, own in self.overrides.items()}
-        for settings in self.settings.values():
-            check_keys("train", settings)
+        self.arms = [*dict.fromkeys(arms or experiment.arms)]
+        self.seeds = [*dict.fromkeys(seeds or experiment.seeds)]
+        jobs = itertools.product(self.arms, self.seeds)
+        self.settings = {job: self._compose(*job, changes) for job in jobs}
+        for effect in experiment.effects:
+            if {effect.better, effect.than} <= {*self.arms}:
+                require(
+                    self._essence(effect.better) != self._essence(effect.than),
+                    f"With these settings, the arms {effect.better} and {effect.than} would be "
+                    "the same. Leave out what overrides their difference.",
+                )
         self.finished: dict[str, list[FinishedRun]] = {}
         self.failures: list[str] = []
 
@@ -90,9 +100,9 @@ class Reproduction:
     def results(self) -> Results:
         """Only now may this process use JAX, which would have kept a GPU from the jobs."""
         arms = {name: self._result(name, runs) for name, runs in self.finished.items()}
-        changes = [each for each in self.changes if not matches(each.partition("=")[0], HARMLESS)]
+        changes = _without(HARMLESS, self.changes)
         runs = [run for own in self.finished.values() for run in own]
-        return gather(self.experiment.name, changes, arms, runs)
+        return gather(self.experiment.name, changes, self.failures, arms, runs)
 
     def views(self) -> Iterator[tuple[str, "Canvas"]]:
         """Of the first arm's first seed."""
@@ -103,11 +113,28 @@ class Reproduction:
             settings = replace(_for_weights([run]), view=str(view))
             yield view, draw_view(Request(settings, None, None), None, None, None, None)
 
+    def _compose(self, arm: str, seed: int, changes: Sequence[str]) -> Settings:
+        overrides = self.experiment.with_changes(arm, [*changes, f"seed={seed}"])
+        try:
+            check_keys("train", settings := compose(with_implied(overrides)))
+        except UserError as error:
+            reason = str(error).replace(", or add -m to run each value in turn", "")
+            raise UserError(f"In the arm {arm} of {self.experiment.name}: {reason}") from None
+        return settings
+
+    def _essence(self, name: str) -> tuple[object, ...]:
+        arm = self.experiment.arms[name]
+        return self.settings[name, self.seeds[0]], arm.protocol, arm.ensemble
+
     def _job(self, sweep: Sweep, arm: str, seed: int) -> FinishedRun | None:
-        pairs = (each.lstrip("+").partition("=") for each in self.overrides[arm, seed])
-        overrides, settings = {k: unquoted(v) for k, _, v in pairs}, self.settings[arm, seed]
-        label = f"{self.experiment.name}_{arm}_seed-{seed}"
-        record = run_job(sweep, overrides, settings, label=label)
+        """It is the same job on other devices, and however the path of its data is spelt."""
+        identity = self._compose(arm, seed, _without(DEVICES, self.changes))
+        if path := identity.data.path:
+            identity.data.path = os.path.abspath(os.path.expanduser(path))
+        own = self.experiment.with_changes(arm, [*self.changes, f"seed={seed}"])
+        overrides = {k: unquoted(v) for k, _, v in (each.partition("=") for each in own)}
+        record = sweep.enter(overrides, identity, f"{self.experiment.name}_{arm}_seed-{seed}")
+        record = run_entered(sweep, record, settings := self.settings[arm, seed])
         if record.error:
             self.failures.append(f"{arm}, seed {seed}: {record.error}")
             return None
@@ -117,7 +144,11 @@ class Reproduction:
         arm = self.experiment.arms[name]
         groups = [runs] if arm.ensemble else [[run] for run in runs]
         scores = [_scores(arm, group) for group in groups]
-        return measure(self.experiment, name, runs, scores)
+        return measure(self.experiment, name, runs, len(self.seeds) - len(runs), scores)
+
+
+def _without(patterns: Sequence[str], overrides: Sequence[str]) -> list[str]:
+    return [each for each in overrides if not matches(each.partition("=")[0], patterns)]
 
 
 def _scores(arm: Arm, runs: list[FinishedRun]) -> dict[str, float]:

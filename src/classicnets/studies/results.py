@@ -17,10 +17,11 @@ Curve = list[list[float]]
 
 @dataclass(frozen=True)
 class ArmResult:
-    """`values` are in the experiment's measure, with None for a level that was not reached."""
+    """`seeds` are those that finished. A value is None if its level was not reached."""
 
     settings: list[str]
     seeds: list[int]
+    failed: int
     values: list[float | None]
     top5_error: float
     training_error: float
@@ -51,6 +52,7 @@ class Results:
 
     experiment: str
     changes: list[str]
+    failures: list[str]
     split: str
     examples: int
     seconds: float
