@@ -2,8 +2,8 @@ title: Our best LeNet-sized recipe on MNIST
 claim: A network no larger than LeNet reaches 99.4% accuracy.
 source: our own recipe
 method: >-
-  Four 3×3 convolutions with batch normalisation, for 8 epochs with shifts.
-estimate: 10 minutes on 1 core
+  Four 3×3 convolutions with batch normalisation, for 12 epochs with distortions.
+estimate: 15 minutes on 1 core
 costs: true
 
 recipe:
@@ -11,9 +11,11 @@ recipe:
   model.size: 28
   model.channels: 1
   data: mnist
+  augment: distortions
   optimizer.lr: 0.1
   train.batch_size: 128
-  train.epochs: 8
+  train.epochs: 12
+  train.label_smoothing: 0.1
 
 arms:
   best: {goal: 0.6}

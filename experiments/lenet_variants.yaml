@@ -2,7 +2,7 @@ title: LeNet's activations and pooling
 claim: >-
   ReLU and max pooling, which courses put in the place of LeNet-5's tanh and averaging, make a better
   network.
-source: common practice; no paper of ours measures it
+source: common practice, with no published figure
 method: The defaults of `model=lenet data=mnist`.
 estimate: 20 minutes on 1 core
 
