@@ -50,7 +50,7 @@ class Findings:
     @property
     def circumstances(self) -> str:
         if not (results := self.results):
-            return f"Not run by us. Its cost is about {self.experiment.estimate}."
+            return f"Not run by us. It would take about {self.experiment.estimate}."
         commits = f", commit {' and '.join(c[:7] + c[40:] for c in results.commits)}"
         return (
             f"{self.status[0].upper()}{self.status[1:]}: {duration(results.seconds)} of "
@@ -73,7 +73,7 @@ class Findings:
 
     def markdown(self) -> str:
         experiment = self.experiment
-        texts = f"{experiment.claim} ({experiment.source})", experiment.method
+        texts = self._claim, experiment.method
         parts = [
             *map(_escaped, texts),
             *map(_markdown, self.tables()),
@@ -86,8 +86,12 @@ class Findings:
 
     def __str__(self) -> str:
         tables = ("\n".join(aligned(table)) for table in self.tables())
-        heading = f"{self.experiment.title}\n{self.experiment.claim} ({self.experiment.source})"
+        heading = f"{self.experiment.title}\n{self._claim}"
         return printable("\n\n".join([heading, *tables, self.circumstances]))
+
+    @property
+    def _claim(self) -> str:
+        return f"{self.experiment.claim} Source: {self.experiment.source}."
 
     def _arm_row(self, name: str, arm: Arm, result: ArmResult | None) -> dict[str, str]:
         published = (f"{x:g}" for x in (arm.published, arm.published_top5) if x is not None)
