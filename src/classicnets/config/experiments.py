@@ -18,8 +18,8 @@ from classicnets.settings import Protocol, check_range
 Scale = StrEnum("Scale", "full reduced")
 FigureView = StrEnum("FigureView", "filters predictions neighbours")
 
-# Not `modules` or `hydra`, which can name code, nor anything that names a place to write.
-SECTIONS = ("model", "data", "augment", "optimizer", "schedule", "train", "parallel", "precision")
+# Not `modules` or `hydra`, which can name code, nor what names a host or a place to write.
+SECTIONS = ("model", "data", "augment", "optimizer", "schedule", "train", "precision")
 ARM_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,39}")
 
 
