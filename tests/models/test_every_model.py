@@ -34,7 +34,7 @@ PAPERS = {
 }
 
 # Of models that CI trains.
-NEAR_TWINS = ("vgg11", "vgg13", "vgg16", "vgg19", "alexnet_caffe", "alexnet_paper")
+NEAR_TWINS = ("vgg11", "vgg11_lrn", "vgg13", "vgg16", "vgg19", "alexnet_caffe", "alexnet_paper")
 
 
 def test_no_model_is_left_out():

@@ -23,7 +23,9 @@ def check_plan(number, window, height, width, groups, inputs, outputs, batch):
     assert_agrees_with_lax(conv, x, normal(window.kernel, window.kernel, inputs, groups * outputs))
 
 
-@pytest.mark.parametrize("examples", [15, pytest.param(60, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "examples", [15, pytest.param(60, marks=[pytest.mark.slow, pytest.mark.long])]
+)
 def test_any_plan_agrees_with_lax_on_any_geometry(examples):
     @settings(max_examples=examples)
     @given(st.integers(0, 41), windows_and_sides(), st.tuples(*[st.integers(1, 4)] * 4))

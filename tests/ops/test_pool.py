@@ -8,7 +8,9 @@ from tests.ops.strategies import windows_and_sides
 
 
 @pytest.mark.parametrize("name", ["max_pool", "sum_pool"])
-@pytest.mark.parametrize("examples", [10, pytest.param(40, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "examples", [10, pytest.param(40, marks=[pytest.mark.slow, pytest.mark.long])]
+)
 def test_pooling_agrees_with_lax_on_any_geometry(name, examples):
     @settings(max_examples=examples)
     @given(windows_and_sides(largest_kernel=6, pooling=True))

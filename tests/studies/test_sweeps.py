@@ -80,6 +80,7 @@ def test_jobs_run_side_by_side():
     assert "test accuracy" in next(Path("sweep/jobs").glob("*.log")).read_text()
 
 
+@pytest.mark.long
 def test_a_search_goes_on_from_its_earlier_trials():
     pytest.importorskip("hydra_plugins.hydra_optuna_sweeper")
     for trials in (2, 3):
@@ -96,6 +97,7 @@ def test_a_search_outlasts_failed_trials():
     assert done.stderr.endswith("error: 3 of 3 jobs failed.\n")
 
 
+@pytest.mark.long
 def test_submitit_requeues_a_preempted_job_which_resumes():
     pytest.importorskip("hydra_plugins.hydra_submitit_launcher")
     options = ["-m", "hydra/launcher=submitit_local", "train.steps=12000"]

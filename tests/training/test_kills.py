@@ -41,11 +41,12 @@ def size(file):
 
 
 @pytest.mark.slow
-def test_twenty_kills_at_random_moments_change_nothing(tiny_table, monkeypatch):
+@pytest.mark.parametrize("kills", [8, pytest.param(20, marks=pytest.mark.long)])
+def test_kills_at_random_moments_change_nothing(kills, tiny_table, monkeypatch):
     monkeypatch.setenv("JAX_COMPILATION_CACHE_DIR", os.path.abspath("compiled"))
     monkeypatch.setenv("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
     unbroken, draws, in_a_save = finish("unbroken"), random.Random(0), 0
-    for number in range(20):
+    for number in range(kills):
         folder, process = Path(f"run{number}"), start(f"run{number}")
         logged = draws.uniform(0, 0.8) * len(unbroken["metrics"])
         while process.is_alive() and size(folder / "metrics.jsonl") < logged:
@@ -58,4 +59,4 @@ def test_twenty_kills_at_random_moments_change_nothing(tiny_table, monkeypatch):
         assert process.exitcode == -9
         in_a_save += any(folder.glob("checkpoints/.*"))
         np.testing.assert_equal(finish(folder), unbroken)
-    assert in_a_save >= 3
+    assert in_a_save >= kills // 6
