@@ -34,7 +34,7 @@ def rows(*steps_and_errors):
     return [{"step": n, "epoch": n / 100, "accuracy": 1 - e / 100} for n, e in steps_and_errors]
 
 
-def test_a_level_is_crossed_between_the_middles_of_two_quarter_epochs():
+def test_a_short_run_crosses_a_level_between_the_middles_of_two_quarters():
     log = rows((25, 80), (50, 40), (75, 20), (100, 30))
     assert epochs_to(25, log) == pytest.approx(0.375 + 0.25 * 15 / 20, abs=1e-3)
     assert (epochs_to(90, log), epochs_to(19, log)) == (0.125, None)
@@ -43,6 +43,14 @@ def test_a_level_is_crossed_between_the_middles_of_two_quarter_epochs():
 def test_a_level_within_the_first_quarter_epoch_is_found_in_finer_steps():
     log = rows(*((step, max(0, 100 - 10 * step)) for step in range(1, 101)))
     assert [epochs_to(level, log) for level in (60, 25)] == pytest.approx([0.04, 0.075], abs=0.01)
+
+
+def test_a_dip_at_an_epochs_start_does_not_count():
+    means = [60, 50, 40, 30, 20]
+    halves = [
+        (100 * n + 50 * (k + 1), m + 20 * k - 10) for n, m in enumerate(means) for k in (0, 1)
+    ]
+    assert epochs_to(25, rows(*halves)) == 4
 
 
 def test_a_short_row_counts_for_its_few_steps():

@@ -1,7 +1,6 @@
 """An arm's figures, from the folders of its runs."""
 
 import functools
-import math
 import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from classicnets.runs.journal import read_rows
 from classicnets.settings import Settings
 from classicnets.studies.results import ArmResult, Curve, Results
 
-CURVE_POINTS, STRETCHES_AN_EPOCH = 30, 4
+FEWEST_STRETCHES, MOST_STRETCHES = 4, 100
 Rows = Sequence[Mapping[str, Any]]
 
 
@@ -88,14 +87,17 @@ def measure(
         parameters=sum(row.parameters for row in layers),
         multiply_adds=sum(row.multiply_adds for row in layers),
         images_per_second=round(statistics.fmean(r.result["images_per_second"] for r in runs), 1),
-        training_curve=_mean_curve([_stretches(rows, CURVE_POINTS) for rows in training]),
+        training_curve=_mean_curve([_by_epoch(rows) for rows in training]),
         validation_curve=_mean_curve([_points(run.rows("validation")) for run in runs]),
     )
 
 
-def epochs_to(error: float, rows: Rows, fineness: int = STRETCHES_AN_EPOCH) -> float | None:
-    """Where the line through the quarter epochs' training errors first falls to `error`."""
-    epochs, errors = _stretches(rows, math.ceil(rows[-1]["epoch"] * fineness - 0.1))
+def epochs_to(error: float, rows: Rows, fineness: int = 1) -> float | None:
+    """Where the line through the epochs' training errors first falls to `error`.
+
+    Whole epochs, since the error dips as each begins, and so would cross the level too soon.
+    """
+    epochs, errors = _stretches(rows, round(rows[-1]["epoch"] * fineness))
     if errors[:3].min() <= error and fineness * rows[0]["epoch"] < 1:  # too soon for this scale
         return epochs_to(error, rows, 2 * fineness)
     if not (errors <= error).any():
@@ -110,9 +112,13 @@ def last_epochs_error(rows: Rows) -> float:
     return float(_errors_between(rows, np.array([1 - share, 1]))[0])
 
 
+def _by_epoch(rows: Rows) -> np.ndarray:
+    return _stretches(rows, min(round(rows[-1]["epoch"]), MOST_STRETCHES))
+
+
 def _stretches(rows: Rows, count: int) -> np.ndarray:
     """The middle epochs and the mean errors of equal parts of a run."""
-    edges = np.linspace(0, 1, max(1, min(count, rows[-1]["step"])) + 1)
+    edges = np.linspace(0, 1, min(max(count, FEWEST_STRETCHES), rows[-1]["step"]) + 1)
     middles = (edges[1:] + edges[:-1]) / 2 * rows[-1]["epoch"]
     return np.array([middles, _errors_between(rows, edges)])
 
