@@ -3,7 +3,6 @@ claim: A network no larger than LeNet reaches 99.4% accuracy.
 source: our own recipe
 method: >-
   Four 3×3 convolutions with batch normalisation, for 12 epochs with distortions.
-estimate: 15 minutes on 1 core
 costs: true
 
 recipe:

@@ -7,7 +7,6 @@ method: >-
   distorted digits once, and we draw them anew for each step. It does not say which loss gave its
   figures, and its damping of 0.02 fails here, so we chose the MAP loss and a damping of 0.5 among five
   settings, on 10,000 held-out training digits.
-estimate: 50 minutes on 1 core
 
 recipe:
   model: lenet5

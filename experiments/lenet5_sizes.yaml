@@ -4,7 +4,6 @@ source: LeCun, Bottou, Bengio and Haffner (1998), figure 6
 method: >-
   Each arm makes 20 passes over a stratified share of the digits. The paper gives the two smaller
   sizes' errors only as a plot.
-estimate: 35 minutes on 1 core
 
 recipe:
   model: lenet5

@@ -4,7 +4,6 @@ claim: >-
   network.
 source: common practice, with no published figure
 method: The defaults of `model=lenet data=mnist`.
-estimate: 20 minutes on 1 core
 
 recipe:
   model: lenet

@@ -2,7 +2,6 @@ title: A first convolutional network
 claim: One convolution, one pooling and one dense layer are enough to read handwritten digits.
 source: a common tutorial recipe, with no published figure
 method: Plain SGD at a constant 0.2, in batches of 100, for 31 epochs.
-estimate: 10 minutes on 1 core
 
 recipe:
   model: minimal

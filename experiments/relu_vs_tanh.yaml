@@ -6,7 +6,6 @@ method: >-
   No regularisation of any kind, and each arm at its own best constant rate. That had the lowest training
   error in pilot runs with seed 0, among 0.001, 0.003 and 0.01, and for tanh 0.03 too. The paper does not
   give its network; ours is the small one of its section 3.3, without LRN.
-estimate: 55 minutes on 1 core
 training_error: 25
 
 recipe:
