@@ -134,6 +134,8 @@ def test_an_experiment_of_ones_own_shares_jobs_outlasts_a_failure_and_goes_on(ca
     assert "1 job(s) failed" in capfd.readouterr().err
     assert "wild, seed 0: Training diverged" in Path("out/results/own.md").read_text()
 
+    Path("../tiny.yaml").rename("moved.yaml")
+    command.append("model.table=moved.yaml")
     assert main([*command, "arm=fast,crops,together", "data.stream=false"]) == 0
     runs = sorted(Path("out").glob("own_fast_*"))
     assert [len(json.loads((run / "run.json").read_text())["launches"]) for run in runs] == [1, 1]

@@ -15,7 +15,7 @@ from classicnets.config.request import Request
 from classicnets.errors import UserError, require
 from classicnets.runs.recipe import DEVICES, LOGGING, matches
 from classicnets.settings import Protocol, Settings
-from classicnets.storage import RUNS, write_text
+from classicnets.storage import RUNS, digest, write_text
 from classicnets.studies.findings import Findings
 from classicnets.studies.jobs import Sweep
 from classicnets.studies.launching import run_entered
@@ -131,6 +131,8 @@ class Reproduction:
         identity = self._compose(arm, seed, _without(DEVICES, self.changes))
         if path := identity.data.path:
             identity.data.path = os.path.abspath(os.path.expanduser(path))
+        if (table := Path(identity.model.get("table") or "").expanduser()).is_file():
+            identity.model["table"] = digest(table.read_bytes())  # ours move with each install
         own = self.experiment.with_changes(arm, [*self.changes, f"seed={seed}"])
         overrides = {k: unquoted(v) for k, _, v in (each.partition("=") for each in own)}
         record = sweep.enter(overrides, identity, f"{self.experiment.name}_{arm}_seed-{seed}")
