@@ -10,7 +10,7 @@ from omegaconf import DictConfig
 from classicnets import api
 from classicnets.commands.arguments import MULTIRUN
 from classicnets.config.compose import typed
-from classicnets.config.overrides import quote, unquoted
+from classicnets.config.overrides import by_key, quote, unquoted
 from classicnets.errors import UserError, require
 from classicnets.settings import Settings
 from classicnets.studies.jobs import Sweep
@@ -57,10 +57,8 @@ def run(arguments: list[str], launch: Launch) -> None:
 def _job(sweep: Sweep, config: DictConfig) -> float:
     """Gives the validation accuracy, for a search. A failure gives 0, since Optuna takes no NaN."""
     hydra = HydraConfig.get()
-    pairs = (override.lstrip("+").partition("=") for override in hydra.overrides.task)
-    overrides = {
-        key: unquoted(value) for key, _, value in pairs if key not in ("launcher", "search")
-    }
+    given = by_key(hydra.overrides.task)
+    overrides = {key: value for key, value in given.items() if key not in ("launcher", "search")}
     try:
         settings = typed(Settings, config)
     except UserError as error:

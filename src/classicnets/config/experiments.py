@@ -10,7 +10,7 @@ from typing import Any
 
 from classicnets.config.compose import typed
 from classicnets.config.documents import document
-from classicnets.config.overrides import layered, quote, section, to_overrides, unquoted
+from classicnets.config.overrides import by_key, layered, quote, section, to_overrides
 from classicnets.errors import require, unknown
 from classicnets.runs.recipe import dotted
 from classicnets.settings import Protocol, check_range
@@ -97,8 +97,8 @@ class Experiment:
     def with_changes(self, arm: str | None, changes: Sequence[str]) -> list[str]:
         """Those under the user's, with a layer table's path taken from the experiment's folder."""
         own = self.overrides(arm)
-        if table := dict(each.partition("=")[::2] for each in own).get("model.table"):
-            path = (self.path.parent / Path(unquoted(table)).expanduser()).resolve()
+        if table := by_key(own).get("model.table"):
+            path = (self.path.parent / Path(table).expanduser()).resolve()
             own = layered(own, [f"model.table={quote(str(path))}"])
         return layered(own, changes)
 
@@ -144,11 +144,11 @@ def _check_outline(content: Any) -> None:
 
 def with_experiment(overrides: list[str]) -> list[str]:
     """`experiment=NAME`, and any `arm=NAME`, give way to the settings that they stand for."""
-    values = dict(override.lstrip("+").partition("=")[::2] for override in overrides)
+    values = by_key(overrides)
     if "experiment" not in values:
         require("arm" not in values, "arm needs an experiment.")
         return overrides
     others = [each for each in overrides if section(each) not in ("experiment", "arm")]
-    arm = unquoted(values["arm"]) if "arm" in values else None
+    arm = values.get("arm")
     require("," not in (arm or ""), "train takes one arm. classicnets reproduce runs several.")
-    return open_experiment(unquoted(values["experiment"])).with_changes(arm, others)
+    return open_experiment(values["experiment"]).with_changes(arm, others)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from hydra._internal.grammar.utils import escape_special_characters
 from hydra.core.override_parser.types import Quote, QuotedString
@@ -20,6 +20,12 @@ def unquoted(value: str) -> str:
     return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"" else value
 
 
+def by_key(overrides: Iterable[str]) -> dict[str, str]:
+    """Their values, without quotes."""
+    pairs = (override.lstrip("+").partition("=") for override in overrides)
+    return {key: unquoted(value) for key, _, value in pairs}
+
+
 def section(override: str) -> str:
     """`model`, for model=lenet and for +model.size=32."""
     return re.split("[.=/@]", override.lstrip("+~"))[0]
@@ -27,13 +33,7 @@ def section(override: str) -> str:
 
 def layered(below: Sequence[str], above: Sequence[str]) -> list[str]:
     """A setting above replaces the same one below, and another choice of a group all of that's."""
-    old, new = (
-        {
-            key: unquoted(value)
-            for key, _, value in (each.lstrip("+").partition("=") for each in own)
-        }
-        for own in (below, above)
-    )
+    old, new = by_key(below), by_key(above)
     keys = {*new}
     keys |= {"train.steps"} if "train.epochs" in keys else set()
     # How to split the data holds for any data.

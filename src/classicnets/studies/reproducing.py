@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from classicnets.config.compose import compose
 from classicnets.config.experiments import Arm, Experiment, open_experiment
 from classicnets.config.keys import check_keys
-from classicnets.config.overrides import section, unquoted, with_implied
+from classicnets.config.overrides import by_key, section, with_implied
 from classicnets.config.request import Request
 from classicnets.errors import UserError, require
 from classicnets.runs.recipe import DEVICES, LOGGING, matches
@@ -134,8 +134,7 @@ class Reproduction:
         if (table := Path(identity.model.get("table") or "").expanduser()).is_file():
             identity.model["table"] = digest(table.read_bytes())  # ours move with each install
         own = self.experiment.with_changes(arm, [*self.changes, f"seed={seed}"])
-        overrides = {k: unquoted(v) for k, _, v in (each.partition("=") for each in own)}
-        record = sweep.enter(overrides, identity, f"{self.experiment.name}_{arm}_seed-{seed}")
+        record = sweep.enter(by_key(own), identity, f"{self.experiment.name}_{arm}_seed-{seed}")
         record = run_entered(sweep, record, settings := self.settings[arm, seed])
         if record.error:
             self.failures.append(f"{arm}, seed {seed}: {record.error}")
