@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 # PyTorch's CUDA libraries would overwrite JAX's, so it gets an environment of its own.
 TORCH_VENV ?= .venv-torch
@@ -8,22 +8,22 @@ ARGS ?= model=alexnet
 
 BIN := $(VENV)/bin
 INSTALL := -m pip install --quiet --constraint constraints.txt
+PYTEST := -m pytest -n 2 --dist worksteal --durations 10
+# Tests mostly compile, which takes half as long without LLVM's optimiser.
+UNOPTIMISED := XLA_FLAGS=--xla_backend_optimization_level=0
 CUDA := $(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && echo '[cuda]')
 
-.PHONY: train test test-installed test-slow test-long lint benchmark
+.PHONY: train test test-slow test-long lint benchmark
 
 train: $(VENV)/.installed
 	$(BIN)/python -m src.train $(ARGS)
 
 test: $(VENV)/.extra-test
-	@$(MAKE) --no-print-directory test-installed
-
-# This tier mostly compiles, which takes half as long without LLVM's optimiser.
-test-installed:
-	XLA_FLAGS=--xla_backend_optimization_level=0 $(BIN)/python -m pytest -n 2 --dist worksteal -m 'not slow' --durations 10
+	$(UNOPTIMISED) $(BIN)/python $(PYTEST) -m 'not slow'
 
 test-slow: $(TORCH_VENV)/.ready
-	$(TORCH_VENV)/bin/python -m pytest -n 2 --dist worksteal -m 'slow and not long' --durations 10
+	$(UNOPTIMISED) $(TORCH_VENV)/bin/python $(PYTEST) -m 'slow and not long' --ignore tests/models
+	$(TORCH_VENV)/bin/python $(PYTEST) -m 'slow and not long' tests/models
 
 test-long: $(TORCH_VENV)/.ready
 	$(TORCH_VENV)/bin/python -m pytest -n 2 -m long
@@ -41,7 +41,7 @@ benchmark: $(VENV)/.extra-onnx
 	$(PEER_VENV)/bin/python -m benchmarks $(ROWS) --python $(BIN)/python
 
 $(VENV)/.installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit("classicnets needs Python 3.11 or later: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
+	@command -v $(PYTHON) >/dev/null || { echo 'There is no $(PYTHON). Install it, or name it: make PYTHON=PATH'; exit 1; }
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python $(INSTALL) --editable '.$(CUDA)'
 	@touch $@

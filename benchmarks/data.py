@@ -78,7 +78,7 @@ def torchvisions(augment: str, batch_size: int, decoder: str) -> dict[str, Work]
         "torchvision.io": partial(io.decode_image, mode="RGB"),
     }
     photos = datasets.ImageFolder(PHOTOS / "train", v2.Compose(steps), loader=loaders[decoder])
-    workers = {"num_workers": os.cpu_count(), "multiprocessing_context": "fork"}
+    workers = {"num_workers": os.process_cpu_count(), "multiprocessing_context": "fork"}
     batches = torch.utils.data.DataLoader(photos, batch_size, shuffle=True, **workers)
     return {"epoch": lambda: sum(1 for _ in batches)}
 

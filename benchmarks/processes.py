@@ -25,7 +25,7 @@ class Program:
     log: str = "log"
 
     @contextlib.contextmanager
-    def started(self) -> Iterator["Running"]:
+    def started(self) -> Iterator[Running]:
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir(parents=True)
         with open(self.folder / "output", "w") as output:

@@ -64,3 +64,16 @@ def test_a_python_example_runs_and_has_an_effect(code, capsys):
 def test_a_command_writes_the_file_that_it_names(line, capsys):
     assert main(shlex.split(line)[1:]) == 0
     assert Path(re.search("Saved in (.*)", capsys.readouterr().out)[1]).stat().st_size > 100
+
+
+@pytest.mark.parametrize(
+    "page", [CHECKOUT / "README.md", *CHECKOUT.glob("docs/**/*.md")], ids=lambda page: page.stem
+)
+def test_each_link_leads_to_a_file_and_a_heading(page):
+    links = re.findall(r'(?:\]\(|src=")(?!https?:)([^)"#]*)#?([^)"]*)', page.read_text("utf-8"))
+    for path, anchor in links:
+        target = page.parent / (path or page.name)
+        assert target.exists()
+        if anchor:
+            headings = re.findall("^#+ (.*)", target.read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]

@@ -35,7 +35,10 @@ def top_five(session: onnxruntime.InferenceSession, images: list[np.ndarray]) ->
 
 def classify_folder(session: onnxruntime.InferenceSession, folder: str, batch_size: str) -> None:
     paths, size = sorted(Path(folder).glob("*/*")), int(batch_size)
-    with ThreadPoolExecutor(os.cpu_count()) as pool, open("peer.csv", "w", newline="") as file:
+    with (
+        ThreadPoolExecutor(os.process_cpu_count()) as pool,
+        open("peer.csv", "w", newline="") as file,
+    ):
         batches = [paths[start : start + size] for start in range(0, len(paths), size)]
         ahead = pool.map(read, batches[0])
         for batch, following in zip(batches, [*batches[1:], []], strict=True):

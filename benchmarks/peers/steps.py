@@ -1,6 +1,6 @@
 """PyTorch trains for ever, and logs every so many steps: steps.py WORK BATCH MODE EVERY DATA LOG"""
 
-import itertools
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +13,7 @@ from torch.nn import functional
 from benchmarks.peers import networks
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+CORES = os.process_cpu_count()
 Batches = Iterator[tuple[Tensor, Tensor]]
 
 
@@ -58,11 +59,10 @@ def from_folder(path: str, count: int, side: int, *_: object) -> Batches:
 
     crop = v2.Compose([v2.Resize(256), v2.RandomCrop(side), v2.RandomHorizontalFlip()])
     photos = datasets.ImageFolder(f"{path}/train", crop, loader=lambda p: io.decode_image(p, "RGB"))
-    workers = {"num_workers": torch.get_num_threads(), "persistent_workers": True}
-    loader = torch.utils.data.DataLoader(
-        photos, count, True, drop_last=True, pin_memory=DEVICE == "cuda", **workers
-    )
-    for x, labels in itertools.chain.from_iterable(itertools.repeat(loader)):
+    # One endless epoch, so that the workers never drain.
+    order = torch.utils.data.RandomSampler(photos, replacement=True, num_samples=2**40)
+    workers = {"num_workers": CORES, "pin_memory": DEVICE == "cuda"}
+    for x, labels in torch.utils.data.DataLoader(photos, count, sampler=order, **workers):
         shift = 7.4 * torch.randn(count, 3, 1, 1, device=DEVICE)
         x, labels = (each.to(DEVICE, non_blocking=True) for each in (x, labels))
         yield x.float().add_(shift - 127.5).div_(74), labels

@@ -5,6 +5,9 @@ Settings are those of the commands: train({"optimizer.lr": 0.05}, model="lenet")
 supplies your own Flax modules by their layers' names.
 """
 
+# So that inspect.signature does not look for the names that only type checkers import.
+from __future__ import annotations
+
 import itertools
 import json
 import os
@@ -39,7 +42,7 @@ Weights = str | os.PathLike[str]
 
 def train(
     settings: Choices = None, /, arrays: Arrays = None, modules: Modules = None, **named: object
-) -> "Result":
+) -> Result:
     """Train, from scratch or from `weights`. `model` may also be a Flax module or a `Network`."""
     request = Request.of("train", settings, arrays, modules, named)
 
@@ -92,7 +95,7 @@ def reproduce(
     seeds: Sequence[int] = (),
     folder: str | os.PathLike[str] | None = None,
     **named: object,
-) -> "Findings":
+) -> Findings:
     """Run an experiment's arms and seeds, or only some. The settings apply to them all."""
     from classicnets.studies import reproducing
 
@@ -104,7 +107,7 @@ def reproduce(
 
 def evaluate(
     settings: Choices = None, /, arrays: Arrays = None, modules: Modules = None, **named: object
-) -> "Evaluation":
+) -> Evaluation:
     """Score `weights`, or the mean of a list of them, on labelled images."""
     request = Request.of("evaluate", settings, arrays, modules, named)
     path = request.output(SCORES)
@@ -119,7 +122,7 @@ def evaluate(
     return result
 
 
-def check(settings: Choices = None, /, arrays: Arrays = None, **named: object) -> "DataReport":
+def check(settings: Choices = None, /, arrays: Arrays = None, **named: object) -> DataReport:
     """Look a data set over as `train` would read it, and draw some augmented examples."""
     request = Request.of("check", settings, arrays, None, named)
     path = request.output(SHEET)
@@ -152,14 +155,14 @@ def visualize(
     settings: Choices = None,
     /,
     *,
-    weights: "Weights | Classifier | None" = None,
-    images: "Inputs | None" = None,
-    among: "Inputs | None" = None,
+    weights: Weights | Classifier | None = None,
+    images: Inputs | None = None,
+    among: Inputs | None = None,
     arrays: Arrays = None,
     modules: Modules = None,
-    on_damage: "OnDamage" = None,
+    on_damage: OnDamage = None,
     **named: object,
-) -> "Canvas":
+) -> Canvas:
     """Draw a `view`, as a Matplotlib figure. Neighbours are sought `among` images, or in `data`."""
     loaded = None if isinstance(weights, str | os.PathLike | list | tuple) else weights
     named |= {"weights": weights} if weights and not loaded else {}
@@ -174,7 +177,7 @@ def visualize(
     return figure
 
 
-def export(weights: "Weights | Classifier", output: str | os.PathLike[str]) -> float:
+def export(weights: Weights | Classifier, output: str | os.PathLike[str]) -> float:
     """Write an ONNX file, and give its probabilities' relative difference from ours."""
     path = checked_output(output, ONNX)
 
@@ -210,12 +213,12 @@ def announce_report(folder: Path) -> None:
 
 
 @overload
-def load(weights: Weights, modules: Mapping[str, Any] | None = None) -> "Classifier": ...  # type: ignore[overload-overlap]
+def load(weights: Weights, modules: Mapping[str, Any] | None = None) -> Classifier: ...  # type: ignore[overload-overlap]
 @overload
-def load(weights: Sequence[Weights], modules: Mapping[str, Any] | None = None) -> "Ensemble": ...
+def load(weights: Sequence[Weights], modules: Mapping[str, Any] | None = None) -> Ensemble: ...
 def load(
     weights: Weights | Sequence[Weights], modules: Mapping[str, Any] | None = None
-) -> "Classifier | Ensemble":
+) -> Classifier | Ensemble:
     """Open a run folder, a weights file or a hub name; or a list of them, as an ensemble."""
     from classicnets.classifier import Ensemble
     from classicnets.interop.opening import open_weights
@@ -226,7 +229,7 @@ def load(
     return Ensemble([open_weights(each, modules) for each in weights])
 
 
-def _one(weights: "Weights | Classifier") -> "Classifier":
+def _one(weights: Weights | Classifier) -> Classifier:
     classifier = load(weights) if isinstance(weights, str | os.PathLike) else weights
     require(hasattr(classifier, "network"), "Give one set of weights: a path, or a classifier.")
     return classifier

@@ -92,7 +92,7 @@ class Predictor:
 class Ensemble(Predictor):
     """Averages its members' probabilities. Each sees the images in its own way."""
 
-    members: Sequence["Classifier"]
+    members: Sequence[Classifier]
     class_names: tuple[str, ...] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -183,7 +183,7 @@ class Classifier(Predictor):
             file.writelines([len(header).to_bytes(8, "little"), header, content[end:]])
 
     @classmethod
-    def read(cls, path: Path, modules: Mapping[str, nn.Module] | None = None) -> "Classifier":
+    def read(cls, path: Path, modules: Mapping[str, nn.Module] | None = None) -> Classifier:
         """Open a weights file of ours."""
         with safetensors.safe_open(path, "numpy") as file:
             metadata = file.metadata()

@@ -24,7 +24,7 @@ SCORES = Kind((".json",), b'"method": ')
 PREDICTIONS = Kind((".csv", ".jsonl"), rb'\A(path,index,label,probability\b|{"path": .*"index": )')
 FEATURES = Kind((".npz",), rb"classicnets\Z")
 FIGURE = Kind((".png", ".pdf", ".svg"), rb"(Software\0|/Creator \(|<dc:title>)classicnets")
-SHEET = Kind((".png",), b"")
+SHEET = Kind((".png",), b"Software\0classicnets")
 ONNX = Kind((".onnx",), rb"\A\x08.\x12\x0bclassicnets")
 PAGE = Kind((".html", ".htm"), b'content="classicnets"')
 

@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -58,6 +59,15 @@ def test_every_damaged_file_is_listed_and_names_stay_text(capsys):
     assert "b\\x1b[2J" in printed.out
     assert printed.err.startswith("error: 3 image(s) cannot be read")
     assert main([*CHECK, "data.skip_damaged=true"]) == 0
+
+
+def test_the_sheet_replaces_an_earlier_one_but_never_a_photo(capsys):
+    write_files("photos", ["a/1.png", "b/2.png"])
+    assert main(CHECK) == main(CHECK) == 0
+    photo = Path("photos/a/1.png").read_bytes()
+    assert main([*CHECK[:-1], "output=photos/a/1.png"]) == 1
+    assert "holds something else" in capsys.readouterr().err
+    assert Path("photos/a/1.png").read_bytes() == photo
 
 
 def test_arrays_can_be_checked_from_python():

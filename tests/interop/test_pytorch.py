@@ -102,12 +102,13 @@ def test_timms_folder_brings_its_preprocessing_and_labels(randomised):
 
 
 @slow
-def test_a_pickle_runs_no_code(torch):
+@pytest.mark.parametrize("zipped", [True, False])
+def test_a_pickle_runs_no_code(torch, zipped):
     class Trap:
         def __reduce__(self):
             return os.mkdir, ("sprung",)
 
-    torch.save({"features.0.weight": Trap()}, "trap.pth")
+    torch.save({"features.0.weight": Trap()}, "trap.pth", _use_new_zipfile_serialization=zipped)
     with pytest.raises(UserError, match="could run code"):
         classicnets.load("trap.pth")
     assert not Path("sprung").exists()

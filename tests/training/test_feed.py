@@ -43,9 +43,19 @@ def test_the_device_the_cache_and_the_stream_give_the_same_run(recipe, monkeypat
     assert feed.Feed(job(recipe)).resident is not None
     resident = weights(recipe)
     monkeypatch.setattr(feed, "RESIDENT_BYTES", 0)
+    monkeypatch.setattr(feed, "RESIDENT_SHARE", 0)
     cached, streamed = (weights(f"{recipe} data.stream={stream}") for stream in (False, True))
     assert relative_error(cached, resident) < 1e-6
     assert relative_error(streamed, cached) == 0
+
+
+@pytest.mark.parametrize(("spare", "resident"), [(0, True), (-1, False)])
+def test_a_set_may_take_an_eighth_of_an_accelerator(spare, resident, monkeypatch):
+    own = job()
+    pixels = own.dataset.train.batch(slice(None)).images.nbytes
+    monkeypatch.setattr(feed, "RESIDENT_BYTES", 0)
+    monkeypatch.setattr(type(own.devices), "own_bytes", 8 * pixels + spare)
+    assert (feed.Feed(own).resident is not None) == resident
 
 
 @pytest.mark.parametrize(("tuned", "steps"), [(True, 1), (False, 4)])

@@ -63,7 +63,7 @@ def damage_reported() -> Iterator[Callable[[Exception], None]]:
     require(not count, f"{count:,} image(s) could not be read. The others are done.")
 
 
-def _unless_a_failed_save(unraisable: "sys.UnraisableHookArgs") -> None:
+def _unless_a_failed_save(unraisable: sys.UnraisableHookArgs) -> None:
     """Once one array of a checkpoint has failed, TensorStore reports the others to nobody."""
     if str(unraisable.exc_value) != "Event loop is closed":
         sys.__unraisablehook__(unraisable)

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import hydra
 from hydra.core.config_store import ConfigStore
@@ -16,7 +16,6 @@ CONFIG_MODULE = "classicnets.conf"
 CONFIG_NAME = "config"
 HYDRA_VERSION = "1.3"
 
-Schema = TypeVar("Schema")
 
 ConfigStore.instance().store("classicnets_schema", Settings)
 
@@ -28,7 +27,9 @@ def compose(overrides: Iterable[str]) -> Settings:
         return typed(Settings, config)
 
 
-def typed(schema: type[Schema], values: DictConfig | dict[str, Any], prefix: str = "") -> Schema:
+def typed[Schema](
+    schema: type[Schema], values: DictConfig | dict[str, Any], prefix: str = ""
+) -> Schema:
     """An instance of the dataclass `schema`, from values that lie under `prefix` in the config."""
     with explained(prefix):
         # As plain data, or keys that were added with `+` would get past the schema.

@@ -44,7 +44,7 @@ class Blueprint:
     modules: Modules = field(default_factory=dict)
 
     @classmethod
-    def of(cls, settings: Settings, modules: Modules | None = None) -> "Blueprint":
+    def of(cls, settings: Settings, modules: Modules | None = None) -> Blueprint:
         require(len(settings.weights) < 2, ONE_SET)
         values = {key: value for key, value in settings.model.items() if key in COMMON_KEYS}
         source = open_members(settings, modules)[0] if settings.weights else None

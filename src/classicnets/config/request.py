@@ -37,7 +37,7 @@ class Request:
         modules: Modules = None,
         named: Mapping[str, object] | None = None,
         has_images: bool = False,
-    ) -> "Request":
+    ) -> Request:
         require(
             arrays is None or isinstance(arrays, Mapping),
             'Give arrays by name, as in {"x_train": images, "y_train": labels}.',
@@ -63,7 +63,7 @@ class Request:
         request = cls(settings, arrays, modules)
         return request.with_runs_data() if command == "evaluate" else request
 
-    def with_runs_data(self) -> "Request":
+    def with_runs_data(self) -> Request:
         """The same, with the data of the weights' own run in place of `data=run`."""
         if self.settings.data.source is not Source.run:
             return self
@@ -72,14 +72,14 @@ class Request:
     def output(self, kind: Kind) -> Path | None:
         return checked_output(self.settings.output, kind) if self.settings.output else None
 
-    def given_listing(self) -> "Listing | None":
+    def given_listing(self) -> Listing | None:
         from classicnets.data.sources.arrays import from_arrays
 
         return (
             None if self.arrays is None else from_arrays(self.arrays, self.settings.data, "arrays")
         )
 
-    def listing(self) -> "Listing":
+    def listing(self) -> Listing:
         from classicnets.data.sources import list_source
 
         return self.given_listing() or list_source(self.settings.data)

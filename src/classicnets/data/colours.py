@@ -36,7 +36,7 @@ class Colours:
     covariance: Float[np.ndarray, "channel channel"]
 
     @classmethod
-    def fit(cls, images: UInt8[np.ndarray, "... channel"], channels: int) -> "Colours":
+    def fit(cls, images: UInt8[np.ndarray, "... channel"], channels: int) -> Colours:
         """The statistics that `images` have once they are converted to `channels`."""
         pixels = images.reshape(-1, images.shape[-1])
         total, products = np.zeros(pixels.shape[1]), np.zeros((pixels.shape[1],) * 2)
@@ -47,7 +47,7 @@ class Colours:
         return cls.from_moments(total / len(pixels), products / len(pixels), channels)
 
     @classmethod
-    def from_moments(cls, mean: np.ndarray, products: np.ndarray, channels: int) -> "Colours":
+    def from_moments(cls, mean: np.ndarray, products: np.ndarray, channels: int) -> Colours:
         convert = channel_map(len(mean), channels)
         return cls(mean @ convert, convert.T @ (products - np.outer(mean, mean)) @ convert)
 

@@ -29,7 +29,7 @@ class Batch(NamedTuple):
 
     images: UInt8[Any, "... height width channel"]
     extents: Int[Any, "... 2"] | None
-    labels: Int[Any, "..."]
+    labels: Int[Any, "..."]  # noqa: UP037 (a shape, not a forward reference)
 
     def pictures(self) -> list[Picture]:
         """Each image of a flat batch, without the canvas around it."""
@@ -62,7 +62,7 @@ class Split:
         )
         return content_digest([content])[:16]
 
-    def take(self, indices: np.ndarray | slice) -> "Split":
+    def take(self, indices: np.ndarray | slice) -> Split:
         return Split(self.images[indices], self.labels[indices])
 
     def batch(self, indices: np.ndarray | slice) -> Batch:
@@ -107,7 +107,7 @@ class Dataset:
         named = {"train": self.train, "validation": self.validation, "test": self.test}
         return {name: split for name, split in named.items() if split is not None}
 
-    def hold_out(self, share: float, seed: int) -> "Dataset":
+    def hold_out(self, share: float, seed: int) -> Dataset:
         """Move `share` of each class from training to validation, but never its last example."""
         shuffled = np.random.default_rng(seed).permutation(len(self.train))
         by_class = shuffled[np.argsort(self.train.labels[shuffled], kind="stable")]

@@ -27,7 +27,7 @@ class Preprocessing:
     decoding: Decoding = Decoding()  # noqa: RUF009
 
     @classmethod
-    def fit(cls, size: int, resize: int, pixels: Pixels, colours: Colours) -> "Preprocessing":
+    def fit(cls, size: int, resize: int, pixels: Pixels, colours: Colours) -> Preprocessing:
         ones = np.ones_like(colours.mean)
         if pixels is Pixels.lenet5:  # black is -0.1, and white 1.175
             return cls(size, resize, (20.0,) * len(ones), (200.0,) * len(ones))

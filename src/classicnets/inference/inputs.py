@@ -75,8 +75,8 @@ def read_in_chunks(
             else:
                 raise DamagedImageError(f"Cannot read {pictures}.")
 
-    stream, is_empty = readable(), True
-    while chunk := list(itertools.islice(stream, count)):
+    is_empty = True
+    for chunk in itertools.batched(readable(), count, strict=False):
         images, *pictures = zip(*chunk, strict=True)
         is_empty = False
         yield images, [*pictures]

@@ -31,7 +31,7 @@ class Prediction:
     @classmethod
     def of(
         cls, path: str, log_probabilities: np.ndarray, names: Sequence[str], top: int
-    ) -> "Prediction":
+    ) -> Prediction:
         best = np.argsort(-log_probabilities, kind="stable")[:top].tolist()
         guesses = tuple(Guess(n, names[n], float(np.exp(log_probabilities[n]))) for n in best)
         return cls(path, *guesses[0], guesses)

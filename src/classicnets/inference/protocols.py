@@ -42,7 +42,7 @@ class Method:
             return f"dense at {', '.join(map(str, self.scales))} pixels, with mirrors"
         return "centre crop" if self.protocol is Protocol.centre else "ten crops"
 
-    def resolved(self, preprocessing: Preprocessing) -> "Method":
+    def resolved(self, preprocessing: Preprocessing) -> Method:
         """By default the weights' own scale; or, as in the VGG paper, 32 less and more as well."""
         require(self.is_dense or not self.scales, "scales needs protocol=dense or multi_scale.")
         size, resize = preprocessing.size, preprocessing.resize

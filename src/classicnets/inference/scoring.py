@@ -37,7 +37,7 @@ class Outcomes(NamedTuple):
     loss: Any
 
     @classmethod
-    def of(cls, logs: Any, labels: Any) -> "Outcomes":
+    def of(cls, logs: Any, labels: Any) -> Outcomes:
         """From log-probabilities, in NumPy or in JAX. A tie goes to the lower class."""
         xp = logs.__array_namespace__()
         own = xp.take_along_axis(logs, labels[:, None], axis=1)
@@ -46,7 +46,7 @@ class Outcomes(NamedTuple):
         return cls(logs.argmax(axis=1), xp.exp(logs.max(axis=1)), rank, -own[:, 0])
 
     @classmethod
-    def joined(cls, parts: Sequence["Outcomes"], count: int) -> "Outcomes":
+    def joined(cls, parts: Sequence[Outcomes], count: int) -> Outcomes:
         """The first `count`, which leaves out any padding."""
         return cls(*(np.concatenate(column)[:count] for column in zip(*parts, strict=True)))
 

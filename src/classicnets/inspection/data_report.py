@@ -33,7 +33,7 @@ class DataReport:
     sheet: Path
 
     @classmethod
-    def of(cls, dataset: Dataset, colours: Colours, sheet: Path) -> "DataReport":
+    def of(cls, dataset: Dataset, colours: Colours, sheet: Path) -> DataReport:
         names, splits = dataset.class_names, dataset.splits
         counts = {name: np.bincount(s.labels, minlength=len(names)) for name, s in splits.items()}
         sizes = np.concatenate([_sizes(split) for split in splits.values()])
@@ -91,7 +91,7 @@ def _duplicates(dataset: Dataset) -> list[list[str]]:
     splits = list(dataset.splits.items())
     digests = [np.fromiter(_digests(split), np.uint64, len(split)) for _, split in splits]
     values, splits_with = np.unique(np.concatenate([*map(np.unique, digests)]), return_counts=True)
-    groups: dict[int, list[str]] = {}
+    groups: dict[np.uint64, list[str]] = {}
     for (name, split), own in zip(splits, digests, strict=True):
         for number in np.flatnonzero(np.isin(own, values[splits_with > 1])).tolist():
             image = (

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import jax
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
 from classicnets.data.augment import Augmentation
 from classicnets.data.dataset import Dataset
@@ -46,8 +46,9 @@ def draw_sheet(dataset: Dataset, augmentation: Augmentation, seed: int, path: Pa
             caption = name if name.isascii() and name.isprintable() else f"class {labels[number]}"
             pen.text((left, top - CAPTION + GAP), caption, "black", font)
     path = path or new_output("check.png")
+    (maker := PngImagePlugin.PngInfo()).add_text("Software", "classicnets")
     with whole_or_absent(path) as partial:
-        sheet.save(partial, "PNG")
+        sheet.save(partial, "PNG", pnginfo=maker)
     return path
 
 

@@ -16,6 +16,7 @@ from classicnets.data.imagenet_classes import imagenet_names
 from classicnets.data.preprocessing import Preprocessing
 from classicnets.data.sources.listing import some
 from classicnets.errors import UserError, require
+from classicnets.interop import old_pth
 from classicnets.interop.layout import convert_params
 from classicnets.layers import Network
 from classicnets.models.alexnet_torchvision import alexnet_torchvision
@@ -46,16 +47,26 @@ def read_pickled(path: Path) -> dict[str, np.ndarray]:
     import torch
 
     try:
-        state = torch.load(path, map_location="cpu", weights_only=True)
+        with path.open("rb") as file:
+            if file.peek().startswith(b"PK"):
+                state = _state_dict(torch.load(file, map_location="cpu", weights_only=True))
+                return {k: v.detach().float().numpy() for k, v in state if torch.is_tensor(v)}
+            state = _state_dict(old_pth.load(file))
+            return {k: v.numpy() for k, v in state if isinstance(v, old_pth.Tensor)}
+    except UserError:
+        raise
     except Exception:  # a damaged file raises one of many kinds
         raise UserError(
             "it is damaged, or holds more than tensors and so could run code. Save the model's "
             "state_dict() instead"
         ) from None
+
+
+def _state_dict(contents: Any) -> list[tuple[str, Any]]:
     for key in ("state_dict", "model_state_dict", "model"):  # as training scripts save it
-        state = state.get(key, state) if isinstance(state, Mapping) else state
-    require(isinstance(state, Mapping), "it is not a state_dict")
-    return {str(k): v.detach().float().numpy() for k, v in state.items() if torch.is_tensor(v)}
+        contents = contents.get(key, contents) if isinstance(contents, Mapping) else contents
+    require(isinstance(contents, Mapping), "it is not a state_dict")
+    return [(str(key), value) for key, value in contents.items()]
 
 
 def from_state(state: Mapping[str, np.ndarray], path: Path) -> Classifier:

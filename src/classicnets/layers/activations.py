@@ -1,7 +1,6 @@
 """Pointwise non-linearities."""
 
 import jax
-import jax.numpy as jnp
 from jaxtyping import Array
 
 from classicnets.layers.base import Context, Layer
@@ -9,16 +8,7 @@ from classicnets.layers.base import Context, Layer
 
 class Relu(Layer):
     def __call__(self, x: Array, context: Context) -> Array:
-        return _relu(x)
-
-
-@jax.custom_jvp
-def _relu(x: Array) -> Array:
-    return jnp.maximum(x, 0)
-
-
-# From the output, which the next layer keeps anyway, so that the input need not be kept as well.
-_relu.defjvps(lambda dx, y, _: jnp.where(y > 0, dx, 0))
+        return context.ops.relu(x)
 
 
 class Tanh(Layer):

@@ -104,7 +104,7 @@ class Network:
                 rows[n], rows[n + 1] = rows[n + 1], rows[n]
         return rows
 
-    def split(self, count: int) -> tuple["Network", "Network"]:
+    def split(self, count: int) -> tuple[Network, Network]:
         """The first `count` layers, and the others."""
         rows = list(self.layers.items())
         return Network(dict(rows[:count])), Network(dict(rows[count:]))

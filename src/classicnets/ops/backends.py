@@ -9,7 +9,7 @@ import numpy as np
 from jaxtyping import Array
 
 from classicnets.ops import plain
-from classicnets.ops.cpu import conv, dense, fusion, lrn, pool
+from classicnets.ops.cpu import conv, dense, fusion, lrn, pool, relu
 from classicnets.ops.geometry import Response, Window
 
 
@@ -25,6 +25,7 @@ class Ops:
     transpose: Callable[[Array, Sequence[int]], Array]
     conv: Callable[[Array, Array, Window, int], Array]
     dense: Callable[[Array, Array], Array]
+    relu: Callable[[Array], Array]
     max_pool: Callable[[Array, Window], Array]
     sum_pool: Callable[[Array, Window], Array]
     lrn: Callable[[Array, Response, int], Array]
@@ -50,11 +51,11 @@ class Ops:
 
 LAX = Ops(
     "lax", (0, 1, 2, 3), jnp.transpose,
-    plain.conv, plain.dense, plain.max_pool, plain.sum_pool, plain.lrn,
+    plain.conv, plain.dense, plain.relu, plain.max_pool, plain.sum_pool, plain.lrn,
 )  # fmt: skip
 CPU = Ops(
     "tuned", (1, 2, 3, 0), fusion.transpose,
-    conv.conv, dense.dense, pool.max_pool, pool.sum_pool, lrn.lrn,
+    conv.conv, dense.dense, relu.relu, pool.max_pool, pool.sum_pool, lrn.lrn,
 )  # fmt: skip
 
 

@@ -18,7 +18,7 @@ class Compute:
     @classmethod
     def for_device(
         cls, device: Any, ops: OpsChoice = OpsChoice.auto, precision: Precision = Precision.auto
-    ) -> "Compute":
+    ) -> Compute:
         if precision is Precision.auto:
             precision = Precision.bfloat16 if _has_bfloat16(device) else Precision.float32
         # The tuned convolution's transforms lose two digits, which is all that bfloat16 has.

@@ -1,5 +1,6 @@
 """The operations as `lax` has them: cuDNN on a GPU, and the reference for the tuned ones."""
 
+import jax
 import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float
@@ -23,6 +24,15 @@ def conv(x: Maps, kernel: Float[Array, "k k in out"], window: Window, groups: in
 
 def dense(x: Float[Array, "batch in"], kernel: Float[Array, "in out"]) -> Float[Array, "batch out"]:
     return jnp.matmul(x, kernel, precision="highest")
+
+
+@jax.custom_jvp
+def relu(x: Array) -> Array:
+    return jnp.maximum(x, 0)
+
+
+# From the output, which the next layer keeps anyway, so that the input need not be kept as well.
+relu.defjvps(lambda dx, y, _: jnp.where(y > 0, dx, 0))
 
 
 def max_pool(x: Maps, window: Window) -> Maps:

@@ -38,7 +38,7 @@ class RunFolder:
 
     @classmethod
     @contextlib.contextmanager
-    def claim(cls, settings: Settings) -> Iterator["RunFolder"]:
+    def claim(cls, settings: Settings) -> Iterator[RunFolder]:
         """Lock `run_dir`, or else a new folder under runs/."""
         cls.check(settings)
         path = Path(settings.run_dir).expanduser() if settings.run_dir else _new_folder(settings)

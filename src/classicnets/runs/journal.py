@@ -29,7 +29,7 @@ class Journal:
 
     @classmethod
     @contextlib.contextmanager
-    def open(cls, folder: Path, size: int, tensorboard: bool) -> Iterator["Journal"]:
+    def open(cls, folder: Path, size: int, tensorboard: bool) -> Iterator[Journal]:
         """Rows beyond the first `size` bytes are of steps that will be taken again."""
         with contextlib.ExitStack() as stack:
             file = stack.enter_context(open(folder / METRICS, "a+b"))

@@ -42,5 +42,5 @@ def _commit() -> str | None:
         return subprocess.check_output(
             command, cwd=CHECKOUT, stderr=subprocess.DEVNULL, text=True, timeout=10
         ).strip()
-    except (OSError, subprocess.SubprocessError):
+    except OSError, subprocess.SubprocessError:
         return None

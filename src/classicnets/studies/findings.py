@@ -21,7 +21,7 @@ class Findings:
     results: Results | None
 
     @classmethod
-    def ours(cls, name: str) -> "Findings":
+    def ours(cls, name: str) -> Findings:
         """With the result that is kept beside the experiment, if there is one."""
         experiment = open_experiment(name)
         kept = experiment.path.with_suffix(".json")
@@ -132,7 +132,7 @@ def catalogue() -> str:
         experiment, results = findings.experiment, findings.results
         recipes = {tuple(experiment.overrides(arm)) for arm in experiment.arms}
         cost = experiment.estimate
-        if results:
+        if results and not cost:
             cost = f"{duration(results.seconds)} on {results.hardware[0].partition(' of ')[0]}"
         runs = str(len(recipes) * len(experiment.seeds))
         rows.append([experiment.name, experiment.recipe["data"], runs, cost, findings.status])

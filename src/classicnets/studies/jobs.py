@@ -38,7 +38,7 @@ class Sweep:
     launch: str
 
     @classmethod
-    def open(cls, folder: Any) -> "Sweep":
+    def open(cls, folder: Any) -> Sweep:
         launch = token_hex(4)
         path = Path(folder or RUNS / f"{datetime.now():%Y%m%d-%H%M%S}-sweep-{launch[:4]}")
         path = path.expanduser()

@@ -58,7 +58,7 @@ def local_gpus() -> list[str]:
     try:
         query = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
         return subprocess.check_output(query, text=True, timeout=60).split()
-    except (OSError, subprocess.SubprocessError):
+    except OSError, subprocess.SubprocessError:
         return []
 
 

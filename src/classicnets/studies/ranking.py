@@ -47,11 +47,11 @@ class Ranking:
     path: Path
 
     @classmethod
-    def of(cls, sweep: Sweep) -> "Ranking":
+    def of(cls, sweep: Sweep) -> Ranking:
         return cls.among(sweep.jobs(), sweep.path)
 
     @classmethod
-    def among(cls, jobs: list[JobRecord], path: Path) -> "Ranking":
+    def among(cls, jobs: list[JobRecord], path: Path) -> Ranking:
         groups = defaultdict(list)
         keys = sorted({key for job in jobs for key in job.overrides} - {"seed"})
         varied = [key for key in keys if len({job.overrides.get(key) for job in jobs}) > 1]

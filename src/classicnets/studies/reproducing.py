@@ -104,7 +104,7 @@ class Reproduction:
         runs = [run for own in self.finished.values() for run in own]
         return gather(self.experiment.name, changes, self.failures, arms, runs)
 
-    def views(self) -> Iterator[tuple[str, "Canvas"]]:
+    def views(self) -> Iterator[tuple[str, Canvas]]:
         """Of the first arm's first seed."""
         from classicnets.config.views import draw_view
 

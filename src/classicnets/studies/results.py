@@ -72,7 +72,7 @@ class Results:
         write_text(path, text + "\n")
 
     @classmethod
-    def read(cls, path: Path) -> "Results":
+    def read(cls, path: Path) -> Results:
         stored = json.loads(path.read_text("utf-8"))
         require(
             stored.pop("format_version") == FORMAT_VERSION, f"{path} needs a newer classicnets."

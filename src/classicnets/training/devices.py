@@ -5,7 +5,7 @@ import functools
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import numpy as np
@@ -17,7 +17,6 @@ from classicnets.errors import require
 
 AXIS = "device"
 DETERMINISTIC_FLAGS = ("--xla_gpu_deterministic_ops=true", "--xla_gpu_autotune_level=0")
-Tree = TypeVar("Tree")
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Devices:
     hosts: int = 1
 
     @classmethod
-    def find(cls, count: int | None, join: Callable[[], None] = lambda: None) -> "Devices":
+    def find(cls, count: int | None, join: Callable[[], None] = lambda: None) -> Devices:
         """The first `count` local devices; by default every accelerator, or else one CPU."""
         if count and count > max(1, jax.config.values["jax_num_cpu_devices"]):
             # JAX refuses once it has started. The check below then says so.
@@ -71,6 +70,13 @@ class Devices:
         """Whether it pays to queue work ahead. Several hosts must `settle` each program."""
         return self.members[0].platform != "cpu" and self.hosts == 1
 
+    @property
+    def own_bytes(self) -> int:
+        """The memory of the smallest accelerator. Several hosts, which must act alike, give 0."""
+        if not self.run_beside_host:
+            return 0
+        return min((device.memory_stats() or {}).get("bytes_limit", 0) for device in self.members)
+
     def greatest(self, number: int) -> int:
         """The greatest of the hosts' numbers, once each has given its own."""
         if self.hosts == 1:
@@ -82,15 +88,15 @@ class Devices:
     def _greatest(self) -> Any:
         return self.map(lambda _, number, __: lax.pmax(number, AXIS), None)
 
-    def settle(self, result: Tree) -> Tree:
+    def settle[Tree](self, result: Tree) -> Tree:
         """Between hosts, two programs at once could mix up their messages."""
         return jax.block_until_ready(result) if self.hosts > 1 else result
 
-    def replicate(self, tree: Tree) -> Tree:
+    def replicate[Tree](self, tree: Tree) -> Tree:
         """Place a copy on each device, as `map` returns it; otherwise a step is traced twice."""
         return jax.device_put(tree, self._sharding())
 
-    def place(self, dealt: Tree) -> Tree:
+    def place[Tree](self, dealt: Tree) -> Tree:
         """Send each device its part of arrays whose first axis is the device."""
         return jax.device_put(dealt, self._sharding(AXIS))
 
@@ -126,6 +132,6 @@ def make_deterministic() -> None:
         os.environ["XLA_FLAGS"] = " ".join([*flags, *missing])
 
 
-def mean_over_devices(tree: Tree) -> Tree:
+def mean_over_devices[Tree](tree: Tree) -> Tree:
     # On one device XLA would still copy every gradient.
     return tree if lax.axis_size(AXIS) == 1 else lax.pmean(tree, AXIS)

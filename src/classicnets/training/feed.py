@@ -14,6 +14,7 @@ from classicnets.settings import Settings
 from classicnets.training.job import Job
 
 RESIDENT_BYTES = 2**29
+RESIDENT_SHARE = 1 / 8  # of an accelerator's memory, if that is more
 STACKS_AHEAD = 2
 
 # A dispatch costs about a millisecond, so cheap steps share one, up to these bounds.
@@ -36,12 +37,13 @@ class Feed:
         self.job, self.height = job, steps_per_dispatch(job)
         train = job.dataset.train
         self.resident: Batch | None = None
-        if len(train) * train.bytes_an_image <= RESIDENT_BYTES and not train.streams:
+        room = max(RESIDENT_BYTES, RESIDENT_SHARE * job.devices.own_bytes)
+        if len(train) * train.bytes_an_image <= room and not train.streams:
             self.resident = job.devices.replicate(train.batch(slice(None)))
         # Of plain values, since worker processes get a copy.
         self._numbers = partial(_numbers, len(train), job.settings, self.height)
 
-    def stacks(self, start: int, stop: int) -> Generator[Any, None, None]:
+    def stacks(self, start: int, stop: int) -> Generator[Any]:
         """Those for the steps from `start` to `stop`. The last is filled up with later batches."""
         starts, place = range(start, stop, self.height), self.job.devices.place
         deal = self.job.layout.deal

@@ -28,7 +28,7 @@ class Unchanged:
     shape: Shape
 
     @property
-    def preprocessing(self) -> "Unchanged":
+    def preprocessing(self) -> Unchanged:
         return self
 
     def __call__(self, x: Array, *_: object) -> Array:

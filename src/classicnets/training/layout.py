@@ -13,7 +13,7 @@ from jax import lax
 
 from classicnets.layers.base import Shape
 from classicnets.layers.network import Network, Params
-from classicnets.training.devices import AXIS, Devices, Tree, mean_over_devices
+from classicnets.training.devices import AXIS, Devices, mean_over_devices
 from classicnets.training.towers import tower
 
 
@@ -27,11 +27,11 @@ class Layout:
     halved: frozenset[str] = frozenset()
 
     @classmethod
-    def data_parallel(cls, devices: Devices, network: Network) -> "Layout":
+    def data_parallel(cls, devices: Devices, network: Network) -> Layout:
         return cls(devices, network, len(devices))
 
     @classmethod
-    def towers(cls, devices: Devices, network: Network, shape: Shape) -> "Layout":
+    def towers(cls, devices: Devices, network: Network, shape: Shape) -> Layout:
         own, halved = tower(network, shape)
         return cls(devices, own, 1, halved)
 
@@ -53,7 +53,7 @@ class Layout:
         """For `pmap`: 0 for the arrays of which each device has its own half, and else None."""
         return self._map(tree, lambda _: 0, lambda _: None) if self.halved else None
 
-    def spread(self, tree: Tree) -> Tree:
+    def spread[Tree](self, tree: Tree) -> Tree:
         """Put whole weights, or anything that is shaped like them, on the devices."""
 
         def halves(whole: Any) -> Any:
@@ -61,7 +61,7 @@ class Layout:
 
         return self._map(tree, halves, self.devices.replicate)
 
-    def collect(self, tree: Tree) -> Tree:
+    def collect[Tree](self, tree: Tree) -> Tree:
         """The inverse of `spread`, as a copy: on a CPU, the next step would write over a view."""
         return self._map(jax.device_get(tree), lambda x: np.concatenate(x, axis=-1), np.array)
 
@@ -77,7 +77,7 @@ class Layout:
         totals = self._map(squares, lambda x: lax.psum(x, AXIS), lambda x: x)
         return jnp.sqrt(optax.tree.sum(totals))
 
-    def _map(self, tree: Tree, halved: Any, whole: Any) -> Tree:
+    def _map[Tree](self, tree: Tree, halved: Any, whole: Any) -> Tree:
         def visit(path: tuple[Any, ...], leaf: Any) -> Any:
             layer = getattr(path[-2], "key", None) if len(path) > 1 else None
             return halved(leaf) if layer in self.halved else whole(leaf)

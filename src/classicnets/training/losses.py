@@ -22,7 +22,7 @@ class Objective:
     weights: Float[np.ndarray, " classes"] | None
 
     @classmethod
-    def of(cls, settings: TrainSettings, labels: np.ndarray, names: Sequence[str]) -> "Objective":
+    def of(cls, settings: TrainSettings, labels: np.ndarray, names: Sequence[str]) -> Objective:
         shares = np.bincount(labels, minlength=len(names)) / len(labels)
         if settings.class_weights is None:
             return cls(settings, shares, None)

@@ -17,7 +17,6 @@ from classicnets.runs.folder import ORIGIN, RESULT, RunFolder
 from classicnets.runs.provenance import provenance
 from classicnets.runs.recipe import require_same_run
 from classicnets.storage import WEIGHTS_FILE
-from classicnets.training.devices import Tree
 from classicnets.training.job import Job
 from classicnets.training.schedules import Schedule
 
@@ -69,7 +68,7 @@ def named_arrays(tree: Any, frozen: frozenset[str]) -> Arrays:
     return {_name(path): np.asarray(x) for path, x in leaves if not _is_frozen(path, frozen)}
 
 
-def refilled(tree: Tree, arrays: Arrays, frozen: frozenset[str]) -> Tree:
+def refilled[Tree](tree: Tree, arrays: Arrays, frozen: frozenset[str]) -> Tree:
     """The inverse of `named_arrays`, into a tree of the same form."""
     return jax.tree.map_with_path(
         lambda path, x: x if _is_frozen(path, frozen) else arrays[_name(path)], tree

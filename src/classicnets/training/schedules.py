@@ -2,7 +2,6 @@
 
 import math
 from collections import defaultdict
-from typing import TypeAlias
 
 import jax
 import jax.numpy as jnp
@@ -12,7 +11,7 @@ from jaxtyping import Array
 
 from classicnets.settings import ScheduleKind, ScheduleSettings
 
-Plateau: TypeAlias = optax.contrib.ReduceLROnPlateauState
+type Plateau = optax.contrib.ReduceLROnPlateauState
 
 
 class Schedule:
@@ -34,7 +33,7 @@ class Schedule:
         warmed = jnp.minimum(1, (step + 1) / max(1, self.settings.warmup_steps))
         return jnp.asarray(warmed * self._decay(step) * plateau.scale, jnp.float32)
 
-    def has_been(self, other: "Schedule", step: int) -> bool:
+    def has_been(self, other: Schedule, step: int) -> bool:
         """Whether the first `step` rates are those of a schedule that differs only in length."""
         if self.settings.kind is ScheduleKind.cosine:
             return self.steps == other.steps or step <= 1

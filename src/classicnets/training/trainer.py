@@ -43,7 +43,7 @@ class Trainer:
 
     def advance(
         self, stop: int, may_run_ahead: Callable[[], bool] = lambda: False
-    ) -> Generator[dict[str, float], None, None]:
+    ) -> Generator[dict[str, float]]:
         """Train up to step `stop`, and yield each step's metrics.
 
         While it `may_run_ahead`, the devices get their next dispatch before the last is read.

@@ -30,14 +30,14 @@ class Cache:
     _mapped: mmap.mmap
 
     @classmethod
-    def open(cls, path: Path) -> "Cache | None":
+    def open(cls, path: Path) -> Cache | None:
         """None if there is no such file, or if it was cut off."""
         try:
             with open(path, "rb") as file:
                 mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
                 file.seek(int.from_bytes(mapped[-FOOTER_BYTES:], "little"))
                 return cls(np.lib.format.read_array(file), mapped)
-        except (OSError, ValueError, EOFError):
+        except OSError, ValueError, EOFError:
             return None
 
     @classmethod

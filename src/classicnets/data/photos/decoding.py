@@ -69,7 +69,7 @@ def decode(file: IO[bytes], frame: Frame, decoding: Decoding) -> Picture:
     except UnidentifiedImageError:
         empty = file.seek(0, 2) == 0
         problem = "the file is empty" if empty else "not a JPEG, PNG, WebP, BMP, TIFF, GIF or PPM"
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+    except Image.DecompressionBombError, Image.DecompressionBombWarning:
         problem = f"over the limit of {MAX_PIXELS // 10**6} megapixels"
     except MemoryError:
         raise

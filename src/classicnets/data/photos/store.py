@@ -41,7 +41,7 @@ class Photos:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, indices: np.ndarray | slice) -> "Photos":
+    def __getitem__(self, indices: np.ndarray | slice) -> Photos:
         return replace(self, rows=self.rows[indices])
 
     @property

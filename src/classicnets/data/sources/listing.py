@@ -33,7 +33,7 @@ class Listing:
     @classmethod
     def numbered(
         cls, splits: Mapping[str, Labelled], names: Sequence[str] | None, where: object
-    ) -> "Listing":
+    ) -> Listing:
         """From labels that are numbers. Without `names`, the classes run up to the largest."""
         count = len(names) if names else 1 + max(int(part.labels.max()) for part in splits.values())
         remedy = "Check data.path and data.class_names."
@@ -47,7 +47,7 @@ class Listing:
     @classmethod
     def named(
         cls, splits: Mapping[str, Labelled], where: object, notes: Iterable[str] = ()
-    ) -> "Listing":
+    ) -> Listing:
         """From labels that are names. The first split decides the classes, for all of them."""
         splits = _in_order(splits)
         first = next(iter(splits))

@@ -86,7 +86,7 @@ class Table:
     images: ImageNames
 
     @classmethod
-    def open(cls, path: Path, images: ImageNames) -> "Table | None":
+    def open(cls, path: Path, images: ImageNames) -> Table | None:
         """None if the file names none of the images."""
         text = _text(path)
         columns = [column for each in SEPARATORS for column in _file_columns(text, each, images)]

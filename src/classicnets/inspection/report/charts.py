@@ -31,7 +31,7 @@ class Axis:
     logarithmic: bool = False
 
     @classmethod
-    def covering(cls, values: Sequence[float], percent: bool = False) -> "Axis":
+    def covering(cls, values: Sequence[float], percent: bool = False) -> Axis:
         """From one round number to another, in about five steps."""
         low, high = min(values), max(values)
         rough = ((high - low) or abs(high) / 10 or 1) / 5
@@ -44,19 +44,19 @@ class Axis:
         return cls(ticks[0], ticks[-1], dict(zip(ticks, words, strict=True)))
 
     @classmethod
-    def of_powers(cls, values: Sequence[float]) -> "Axis":
+    def of_powers(cls, values: Sequence[float]) -> Axis:
         first, last = math.floor(math.log10(min(values))), math.ceil(math.log10(max(values)))
         powers = [10.0**n for n in range(first, max(first + 1, last) + 1)]
         ticks = {x: f"{x:g}" for x in powers[:: math.ceil(len(powers) / 6)]}
         return cls(powers[0], powers[-1], ticks, logarithmic=True)
 
     @classmethod
-    def suited_to(cls, values: Sequence[float]) -> "Axis":
+    def suited_to(cls, values: Sequence[float]) -> Axis:
         spread = min(values) > 0 and max(values) >= 50 * min(values)
         return cls.of_powers(values) if spread else cls.covering(values)
 
     @classmethod
-    def of_names(cls, names: Sequence[str]) -> "Axis":
+    def of_names(cls, names: Sequence[str]) -> Axis:
         return cls(-0.5, len(names) - 0.5, dict(enumerate(names)))
 
     def place(self, value: float) -> float:
@@ -75,7 +75,7 @@ class Chart:
     series: Sequence[Series]
 
     @classmethod
-    def of_curves(cls, title: str, key: str, series: Sequence[Series]) -> "Chart | None":
+    def of_curves(cls, title: str, key: str, series: Sequence[Series]) -> Chart | None:
         """A logged `key` against the epoch. None if there is nothing to draw."""
         if not (series := [_thinned(each) for each in series if len(each.xs)]):
             return None

@@ -41,7 +41,7 @@ def _installed() -> list[str]:
 def _characters(path: str) -> Set[int]:
     try:
         return ft2font.FT2Font(path).get_charmap().keys()
-    except (OSError, RuntimeError):  # a damaged font
+    except OSError, RuntimeError:  # a damaged font
         return set()
 
 

@@ -1,22 +1,20 @@
 """Keeping XLA from fusing where fusing is slow."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 from jax.experimental.xla_metadata import set_xla_metadata
 
-Result = TypeVar("Result")
 Keep = Callable[[jax.Array], jax.Array]
 """Marks an array that depends on the weights alone, and so need be computed only once."""
 
 
-def unfused(function: Callable[..., Result], *arrays: Any) -> Result:
+def unfused[Result](function: Callable[..., Result], *arrays: Any) -> Result:
     """Call `function` with its arguments and results in memory.
 
     XLA fuses an array's producer into every shifted read of it, and so computes it many times
-    over. `lax.optimization_barrier` does not prevent that on JAX 0.10; a call that may not be
-    inlined does.
+    over. A call that may not be inlined prevents that.
     """
     results = jax.jit(function)(*arrays)
     return jax.tree.map(lambda result: set_xla_metadata(result, inlineable="false"), results)
