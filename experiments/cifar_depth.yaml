@@ -5,7 +5,6 @@ source: Krizhevsky, Sutskever and Hinton (2012), section 7
 scale: reduced
 method: >-
   Here it is one of only two convolutions. Its pooling stays.
-estimate: 50 minutes on 1 core
 
 recipe:
   model: cifar_net

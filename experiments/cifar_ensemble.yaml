@@ -5,7 +5,6 @@ source: Krizhevsky, Sutskever and Hinton (2012), table 2
 scale: reduced
 method: >-
   Ours has three: the seeds of the other arm.
-estimate: 25 minutes on 1 core
 
 recipe:
   model: cifar_net

@@ -5,7 +5,6 @@ source: Krizhevsky, Sutskever and Hinton (2012), section 3.3
 scale: reduced
 method: >-
   The published figures took hundreds of epochs, and several crops of each test image.
-estimate: 50 minutes on 1 core
 
 recipe:
   model: cifar_net

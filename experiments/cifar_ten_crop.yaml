@@ -5,7 +5,6 @@ source: Krizhevsky, Sutskever and Hinton (2012), section 6
 scale: reduced
 method: >-
   Both arms score the same networks.
-estimate: 25 minutes on 1 core
 
 recipe:
   model: cifar_net
