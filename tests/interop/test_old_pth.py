@@ -26,7 +26,8 @@ def test_views_of_one_storage_keep_their_numbers(torch, dtype):
         "scalar": whole[1, 2, 3, 4],
         "parameter": torch.nn.Parameter(whole.float()),
     }
-    save(torch, {"epoch": 3, "state_dict": state})
+    others = {"epoch": 3, "shape": whole.shape, "device": whole.device, "seen": {1}}
+    save(torch, others | {"state_dict": state})
     expected = {key: tensor.detach().float().numpy() for key, tensor in state.items()}
     np.testing.assert_equal(read_pickled(PATH), expected)
 

@@ -69,6 +69,8 @@ class _TensorsOnly(pickle.Unpickler):
                 return type(name, (Tensor,), {})
             case "torch._utils", "_rebuild_parameter":
                 return lambda tensor, *_: tensor
+            case ("torch", "Size" | "device") | ("__builtin__", "set"):  # beside the weights
+                return lambda *_: None
         raise pickle.UnpicklingError(f"it asks for {module}.{name}")
 
     def persistent_load(self, identity: Any) -> tuple[Storage, int]:
