@@ -5,7 +5,6 @@ source: Krizhevsky, Sutskever and Hinton (2012), section 4.1
 scale: reduced
 method: >-
   The arm without them sees each whole image, resized to the crops' 24 pixels.
-estimate: 50 minutes on 1 core
 
 recipe:
   model: cifar_net

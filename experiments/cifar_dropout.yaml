@@ -6,7 +6,6 @@ scale: reduced
 method: >-
   Half of the last hidden layer is dropped. Neither arm has crops or mirrors, since with them so short
   a run does not overfit.
-estimate: 50 minutes on 1 core
 
 recipe:
   model: cifar_net
