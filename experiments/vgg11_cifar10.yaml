@@ -4,7 +4,6 @@ source: Simonyan and Zisserman (2014), column A; they did not try CIFAR-10
 scale: reduced
 method: >-
   Batch 128 and momentum 0.9, for 20 epochs. It has batch normalisation, and dense layers 512 wide.
-estimate: 70 minutes on 1 core
 seeds: [0]
 
 recipe:
