@@ -3,7 +3,6 @@ claim: >-
   Pooling 3×3 windows at stride 2, and not 2×2, lowers ImageNet's top-1 error by 0.4 points.
 source: Krizhevsky, Sutskever and Hinton (2012), section 3.4
 scale: reduced
-estimate: 50 minutes on 1 core
 
 recipe:
   model: cifar_net

@@ -3,7 +3,6 @@ claim: >-
   Jitter along the principal components of colour lowers ImageNet's top-1 error by over 1 point.
 source: Krizhevsky, Sutskever and Hinton (2012), section 4.1
 scale: reduced
-estimate: 50 minutes on 1 core
 
 recipe:
   model: cifar_net
