@@ -7,7 +7,6 @@ method: >-
   pixels, the least that it takes. VGG-11 has batch normalisation, and dense layers 512 wide. At
   ImageNet's size, AlexNet has 61 million parameters and 724 million multiply-adds, and VGG-16 has 138
   and 15,470 million.
-estimate: 2 hours on 1 core
 seeds: [0]
 costs: true
 
