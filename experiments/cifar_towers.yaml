@@ -6,7 +6,6 @@ scale: reduced
 method: >-
   As in the paper, one tower has half the kernels, so this measures width. `merged` has them all, and
   lets conv2 see both halves.
-estimate: 75 minutes on 1 core
 
 recipe:
   model: cifar_net
