@@ -37,7 +37,7 @@ def initial_state(job: Job) -> State:
 
     @jax.jit
     def fresh(seed: Array) -> State:
-        params = job.network.init(_stream(seed, INIT), job.preprocessing.shape)
+        params = job.network.init(stream(seed, INIT), job.preprocessing.shape)
         momentum = optimizer(job.settings.optimizer, 0.0).init(job.learned(params))
         # What is given is left out here, so that it is never drawn.
         drawn = {name: arrays for name, arrays in params.items() if name not in job.start.given}
@@ -54,7 +54,7 @@ def initial_state(job: Job) -> State:
 
 def example_keys(seed: Array, purpose: int, step: Array, positions: Array) -> Key[Array, " batch"]:
     """A key for each position in a step's whole batch, whichever device that lies on."""
-    step_key = jax.random.fold_in(_stream(seed, purpose), step)
+    step_key = jax.random.fold_in(stream(seed, purpose), step)
     return jax.vmap(jax.random.fold_in, (None, 0))(step_key, positions)
 
 
@@ -138,5 +138,5 @@ def _in_parts(function: Any, examples: tuple[Any, ...], parts: int) -> Any:
     return lax.scan(add, zeros, stacked)[0]
 
 
-def _stream(seed: Array, purpose: int) -> Array:
+def stream(seed: Array, purpose: int) -> Array:
     return jax.random.fold_in(jax.random.key(seed), purpose)
