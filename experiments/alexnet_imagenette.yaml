@@ -5,9 +5,9 @@ claim: >-
 source: Krizhevsky, Sutskever and Hinton (2012), figures 3 and 4
 scale: reduced
 method: >-
-  30 epochs from scratch on ten of ImageNet's classes, with the paper's crops, mirrors and colour
+  20 epochs from scratch on ten of ImageNet's classes, with the paper's crops, mirrors and colour
   jitter. Imagenette has no test split.
-estimate: 2.5 hours on 1 core
+estimate: 1 hour on 2 cores
 seeds: [0]
 views: [filters, neighbours]
 
@@ -16,8 +16,8 @@ recipe:
   data: imagenette
   optimizer.lr: 0.01
   schedule.warmup_steps: 150
-  train.epochs: 30
-  train.validate_every: 3
+  train.epochs: 20
+  train.validate_every: 4
 
 arms:
   alexnet: {goal: 25}
