@@ -7,7 +7,6 @@ scale: reduced
 method: >-
   20 epochs from scratch on ten of ImageNet's classes, with the paper's crops, mirrors and colour
   jitter. Imagenette has no test split.
-estimate: 1 hour on 2 cores
 seeds: [0]
 views: [filters, neighbours]
 
