@@ -115,6 +115,15 @@ def _transform(row_basis: np.ndarray, column_basis: np.ndarray, x: Array) -> Arr
     if transform_cost(row_basis, column_basis)[1]:
         both = jnp.asarray(np.kron(row_basis, column_basis), x.dtype)
         return (both @ x.reshape(both.shape[1], -1)).reshape(shape)
-    half = jnp.asarray(row_basis, x.dtype) @ x.reshape(len(x), -1)
-    stacked = jnp.asarray(np.tile(column_basis, (len(half), 1, 1)), x.dtype)
-    return _product(stacked, half.reshape(len(half), x.shape[1], -1)).reshape(shape)
+
+    def along_rows(x: Array) -> Array:
+        half = jnp.asarray(row_basis, x.dtype) @ x.reshape(len(x), -1)
+        return half.reshape(-1, *x.shape[1:])
+
+    def along_columns(x: Array) -> Array:
+        stacked = jnp.asarray(np.tile(column_basis, (len(x), 1, 1)), x.dtype)
+        return _product(stacked, x.reshape(*x.shape[:2], -1)).reshape(len(x), -1, *x.shape[2:])
+
+    # A stack of products is the slower kind, so it gets the side with fewer rows.
+    grows = len(row_basis) > len(x)
+    return along_rows(along_columns(x)) if grows else along_columns(along_rows(x))

@@ -10,7 +10,7 @@ from jax import lax
 from jaxtyping import Array, Float
 
 from classicnets.ops.cpu import Maps
-from classicnets.ops.cpu.fusion import unfused
+from classicnets.ops.cpu.fusion import stored
 from classicnets.ops.geometry import Response
 
 Stacks = Float[Array, "stack channel batch"]
@@ -27,25 +27,18 @@ def _lrn(response: Response, x: Stacks) -> Stacks:
 
 def _forward(response: Response, x: Stacks) -> tuple[Stacks, tuple[Stacks, Stacks]]:
     """With q the denominator to the power -1/4, all else takes only products."""
-
-    def fourth_root(x: Stacks) -> Stacks:
-        return lax.rsqrt(
-            jnp.sqrt(response.k + response.alpha * _window_sum(x * x, *response.reach))
-        )
-
-    q = unfused(fourth_root, x)
-    return unfused(lambda x, q: x * _scale(response, q), x, q), (x, q)
+    x = stored(x)
+    energy = _window_sum(x * x, *response.reach)
+    q = stored(lax.rsqrt(jnp.sqrt(response.k + response.alpha * energy)))
+    return x * _scale(response, q), (x, q)
 
 
 def _backward(response: Response, saved: tuple[Stacks, Stacks], dy: Stacks) -> tuple[Stacks]:
     """dx = dy s - 2 alpha beta x sum(dy s x / d), with d the denominator and s = d^-beta."""
-
-    def gradient(x: Stacks, q: Stacks, dy: Stacks) -> Stacks:
-        scaled = dy * _scale(response, q)
-        neighbours = _window_sum(scaled * x * q**4, *reversed(response.reach))
-        return scaled - 2 * response.alpha * response.beta * x * neighbours
-
-    return (unfused(gradient, *saved, dy),)
+    x, q, dy = stored((*saved, dy))
+    scaled = dy * _scale(response, q)
+    neighbours = _window_sum(scaled * x * q**4, *reversed(response.reach))
+    return (scaled - 2 * response.alpha * response.beta * x * neighbours,)
 
 
 _lrn.defvjp(_forward, _backward)

@@ -19,6 +19,8 @@ from classicnets.ops.geometry import Window
 WINOGRAD_POINTS = (0, 1, -1, 2, -2, 0.5, -0.5)
 # Writing a number to memory and reading it back takes as long as this many multiply-adds.
 MEMORY_COST = 36
+# A transform of both axes at once is a thin product, which runs at half of the others' speed.
+AT_ONCE_COST = 2
 # XLA runs a stack of matrix products on one core unless each has about this many multiply-adds.
 SHARED_PRODUCT = 2**23
 
@@ -146,7 +148,7 @@ def transform_cost(row_basis: np.ndarray, column_basis: np.ndarray) -> tuple[flo
         return 0, True
     (row_points, row_entries), (column_points, column_entries) = row_basis.shape, column_basis.shape
     result = row_points * column_points
-    at_once = result * (row_entries * column_entries + MEMORY_COST)
+    at_once = result * (AT_ONCE_COST * row_entries * column_entries + MEMORY_COST)
     in_turn = row_points * column_entries * (row_entries + MEMORY_COST)
     in_turn += result * (column_entries + MEMORY_COST)
     return min(at_once, in_turn), at_once <= in_turn

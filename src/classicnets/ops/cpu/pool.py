@@ -45,8 +45,8 @@ def _max_pool(window: Window, size: Size, x: Maps) -> Maps:
 
 
 def _max_forward(window: Window, size: Size, x: Maps) -> tuple[Maps, Array]:
-    def compete(x: Maps) -> tuple[Maps, Array]:
-        entries = _entries(x, window, -jnp.inf)
+    def compete(padded: Maps) -> tuple[Maps, Array]:
+        entries = _entries(padded, window)
         y = functools.reduce(jnp.maximum, entries)
         # The first of equal entries wins, as in `lax`.
         winner = jnp.full(y.shape, len(entries) - 1, jnp.int8)
@@ -54,7 +54,7 @@ def _max_forward(window: Window, size: Size, x: Maps) -> tuple[Maps, Array]:
             winner = jnp.where(entries[number] == y, number, winner)
         return y, winner
 
-    return unfused(compete, x)
+    return unfused(compete, _padded(x, window, -jnp.inf))
 
 
 def _max_backward(window: Window, size: Size, winner: Array, dy: Maps) -> tuple[Maps]:
@@ -69,7 +69,8 @@ _max_pool.defvjp(_max_forward, _max_backward)
 
 @partial(jax.custom_vjp, nondiff_argnums=(0, 1))
 def _sum_pool(window: Window, size: Size, x: Maps) -> Maps:
-    return unfused(lambda x: functools.reduce(operator.add, _entries(x, window, 0)), x)
+    padded = _padded(x, window, 0)
+    return unfused(lambda x: functools.reduce(operator.add, _entries(x, window)), padded)
 
 
 def _sum_backward(window: Window, size: Size, _: None, dy: Maps) -> tuple[Maps]:
@@ -79,10 +80,13 @@ def _sum_backward(window: Window, size: Size, _: None, dy: Maps) -> tuple[Maps]:
 _sum_pool.defvjp(lambda window, size, x: (_sum_pool(window, size, x), None), _sum_backward)
 
 
-def _entries(x: Maps, window: Window, fill: float) -> list[Maps]:
+def _padded(x: Maps, window: Window, fill: float) -> Maps:
+    return jnp.pad(x, (window.pad, window.pad, (0, 0), (0, 0)), constant_values=fill)
+
+
+def _entries(padded: Maps, window: Window) -> list[Maps]:
     """One map for each entry of the window, row by row."""
-    height, width = ((window.output_size(n) - 1) * window.stride + 1 for n in x.shape[:2])
-    padded = jnp.pad(x, (window.pad, window.pad, (0, 0), (0, 0)), constant_values=fill)
+    height, width = (n - window.kernel + 1 for n in padded.shape[:2])
     return [
         padded[top : top + height : window.stride, left : left + width : window.stride]
         for top, left in itertools.product(range(window.kernel), repeat=2)

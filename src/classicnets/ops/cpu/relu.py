@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array
 
-from classicnets.ops.cpu.fusion import unfused
+from classicnets.ops.cpu.fusion import stored
 
 
 @jax.custom_jvp
@@ -15,5 +15,6 @@ def relu(x: Array) -> Array:
 @relu.defjvp
 def _tangent(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Array]:
     # Left to itself, XLA would keep the whole input, and compare it in the backward pass.
-    y, positive = unfused(lambda x: (relu(x), x > 0), *primals)
+    y = stored(relu(*primals))
+    y, positive = stored((y, y > 0))
     return y, jnp.where(positive, *tangents, 0)
