@@ -3,7 +3,7 @@ claim: VGG's stack of 3×3 convolutions serves small images too.
 source: Simonyan and Zisserman (2014), column A; they did not try CIFAR-10
 scale: reduced
 method: >-
-  Batch 128 and momentum 0.9, for 20 epochs. It has batch normalisation, and dense layers 512 wide.
+  Batch 128 and momentum 0.9, for 30 epochs. It has batch normalisation, and dense layers 512 wide.
 seeds: [0]
 
 recipe:
@@ -14,7 +14,7 @@ recipe:
   optimizer.lr: 0.05
   data: cifar10
   train.batch_size: 128
-  train.epochs: 20
+  train.epochs: 30
 
 arms:
   vgg11: {goal: 12}
